@@ -1,0 +1,1 @@
+"""A door unit that knows people by their hand."""

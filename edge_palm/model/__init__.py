@@ -1,0 +1,1 @@
+"""What was learned offline: the model file and the two hand networks."""

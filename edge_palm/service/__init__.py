@@ -1,0 +1,1 @@
+"""The daemon: wires the camera, the matcher, the store and the lock together."""

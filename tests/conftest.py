@@ -1,0 +1,16 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_hands():
+    """The folder that holds tongji/, coep/ and xinhua/."""
+    if "EDGE_PALM_DATA" not in os.environ:
+        pytest.skip("set EDGE_PALM_DATA to the folder of real hands")
+    return Path(os.environ["EDGE_PALM_DATA"])

@@ -1,0 +1,1 @@
+"""Offline tools: train, score, evaluate and bench."""
