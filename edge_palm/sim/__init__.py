@@ -1,0 +1,7 @@
+"""Drawn hands, and a simulated camera and lights to show them to."""
+
+from edge_palm.sim.hands import DrawnHand
+from edge_palm.sim.optics import Pose
+from edge_palm.sim.photos import photo, save_photos
+
+__all__ = ["DrawnHand", "Pose", "photo", "save_photos"]
