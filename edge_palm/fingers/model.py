@@ -1,0 +1,26 @@
+"""What the trainer learns about fingers in general."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class FingerModel:
+    weighting: np.ndarray  # [5, 121, k]: stresses what differs between hands, not between photos
+    kernel_width: float
+    accept: float  # the score at which a finger votes yes
+    update: float  # the tighter score that the best finger needs before all five learn
+
+    def weigh(self, features: np.ndarray) -> np.ndarray:
+        """Zernike magnitudes [..., 5, 121] as points [..., 5, k]; NaN rows stay NaN."""
+        return np.asarray((features[..., None, :] @ self.weighting)[..., 0, :], np.float32)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return {name: np.asarray(value) for name, value in asdict(self).items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "FingerModel":
+        numbers = (float(arrays[name]) for name in ("kernel_width", "accept", "update"))
+        return cls(arrays["weighting"], *numbers)

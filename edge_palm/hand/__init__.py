@@ -1,0 +1,22 @@
+"""From a camera frame to a sample: landmarks, palm crop, finger masks and quality."""
+
+from edge_palm.hand.crop import CROP_SIZE
+from edge_palm.hand.finder import HandFinder
+from edge_palm.hand.quality import crop_fault
+from edge_palm.hand.reasons import Reason
+from edge_palm.hand.sample import Origin, Sample, SampleError
+from edge_palm.hand.side import Side
+from edge_palm.hand.sighting import Sighting, Unusable
+
+__all__ = [
+    "CROP_SIZE",
+    "HandFinder",
+    "Origin",
+    "Reason",
+    "Sample",
+    "SampleError",
+    "Side",
+    "Sighting",
+    "Unusable",
+    "crop_fault",
+]

@@ -1,0 +1,38 @@
+"""The palm, cut out so that one hand gives the same picture however it is held."""
+
+import cv2
+import numpy as np
+
+from edge_palm.hand.geometry import compose, determinant, resample
+from edge_palm.hand.side import Side
+
+CROP_SIZE = 128  # px
+# The stored patch is wider and finer than the crop, so that a later model can cut its own.
+PATCH_SIZE = 200  # px
+PATCH_MARGIN = 20  # patch px around the crop
+
+PALM_JOINTS = np.array([0, 1, 5, 9, 13, 17])
+PALM_PLACES = np.array([(74, 178), (116, 150), (128, -4), (84, -14), (44, -6), (6, 12)], float)
+
+
+def fit_crop(landmarks: np.ndarray) -> np.ndarray:
+    """The affine map from frame to crop: fingers up, thumb to the right."""
+    sources = np.column_stack([landmarks[PALM_JOINTS], np.ones(len(PALM_JOINTS))])
+    return np.linalg.lstsq(sources, PALM_PLACES, rcond=None)[0].T
+
+
+def side_seen(to_crop: np.ndarray) -> Side:
+    """A right palm has its thumb to the right already; a left one had to be mirrored."""
+    return Side.RIGHT if determinant(to_crop) > 0 else Side.LEFT
+
+
+def cut_patch(frame: np.ndarray, to_crop: np.ndarray) -> np.ndarray:
+    zoom = (PATCH_SIZE - 2 * PATCH_MARGIN) / CROP_SIZE
+    shift = PATCH_MARGIN + (zoom - 1) / 2
+    to_patch = compose(np.array([[zoom, 0, shift], [0, zoom, shift]]), to_crop)
+    return resample(frame, to_patch, (PATCH_SIZE, PATCH_SIZE), grey=True)
+
+
+def crop_of(patch: np.ndarray) -> np.ndarray:
+    inner = patch[PATCH_MARGIN:-PATCH_MARGIN, PATCH_MARGIN:-PATCH_MARGIN]
+    return cv2.resize(inner, (CROP_SIZE, CROP_SIZE), interpolation=cv2.INTER_AREA)

@@ -1,0 +1,38 @@
+"""Why a frame cannot be matched, and what the person can do about it."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    NO_HAND = "no_hand"
+    TWO_HANDS = "two_hands"
+    TOO_FAR = "too_far"
+    TOO_CLOSE = "too_close"
+    CUT_OFF = "cut_off"
+    FIST = "fist"
+    BACK_OF_HAND = "back_of_hand"
+    TILTED = "tilted"
+    DARK = "dark"
+    GLARE = "glare"
+    BLURRED = "blurred"
+    BLANK = "blank"
+
+    @property
+    def advice(self) -> str:
+        return _ADVICE[self]
+
+
+_ADVICE = {
+    Reason.NO_HAND: "no hand is in view; hold an open palm toward the camera",
+    Reason.TWO_HANDS: "two hands are in view; show one hand only",
+    Reason.TOO_FAR: "the hand is too far away; move it closer",
+    Reason.TOO_CLOSE: "the hand is too close; move it back",
+    Reason.CUT_OFF: "part of the palm is out of view; move the hand to the middle",
+    Reason.FIST: "the fingers cover the palm; open the hand flat",
+    Reason.BACK_OF_HAND: "this is the back of the hand; turn the palm to the camera",
+    Reason.TILTED: "the palm is turned away; hold it square to the camera",
+    Reason.DARK: "the palm is too dark; add light",
+    Reason.GLARE: "glare hides the palm; shade it or move it back from the light",
+    Reason.BLURRED: "the palm is blurred; hold it still, a little farther from the camera",
+    Reason.BLANK: "no lines show on the palm; take off any glove and hold the hand still",
+}

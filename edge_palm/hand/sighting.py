@@ -1,0 +1,50 @@
+"""The two outcomes of looking at a frame."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from edge_palm.hand.crop import side_seen
+from edge_palm.hand.finger_masks import finger_masks
+from edge_palm.hand.reasons import Reason
+from edge_palm.hand.sample import FingerMasks, Origin, Sample
+from edge_palm.hand.side import Side
+from edge_palm.hand.silhouette import Silhouette, find_silhouette
+
+
+@dataclass(frozen=True, eq=False)
+class Unusable:
+    reason: Reason
+    landmarks: np.ndarray | None = None  # None if there is no hand to follow
+
+    @property
+    def advice(self) -> str:
+        return self.reason.advice
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A palm fit to be matched. The fingers are read from `frame` later, so leave it unchanged."""
+
+    frame: np.ndarray = field(repr=False)
+    landmarks: np.ndarray  # [21, 2], frame pixels
+    to_crop: np.ndarray  # 2×3 affine, frame to crop
+    patch: np.ndarray
+    crop: np.ndarray  # uint8 [128, 128]: fingers up, thumb to the right
+    quality: float  # 0 to 1; ranks frames of one hand
+
+    @property
+    def side(self) -> Side:
+        return side_seen(self.to_crop)
+
+    @cached_property
+    def silhouette(self) -> Silhouette:
+        return find_silhouette(self.frame, self.landmarks, self.to_crop)
+
+    @cached_property
+    def fingers(self) -> FingerMasks:
+        return finger_masks(self.silhouette)
+
+    def sample(self, origin: Origin, relief: np.ndarray | None = None) -> Sample:
+        return Sample(self.patch, self.landmarks, self.side, self.fingers, relief, origin)
