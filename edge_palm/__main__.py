@@ -1,0 +1,3 @@
+from edge_palm.cli import main
+
+main(prog_name="edge-palm")

@@ -1,0 +1,89 @@
+"""The `edge-palm` command. A subcommand's module is imported only when it is called."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from edge_palm.errors import EdgePalmError
+
+# Heading -> name -> ("module:function", what --help says).
+COMMANDS = {
+    "Try it": {
+        "demo": ("demo:demo", "Watch the door work on a simulated rig."),
+        "inspect": ("inspect:inspect", "Draw what the unit sees in a photo."),
+        "verify": ("recognise:verify", "Check photos against one person."),
+        "identify": ("recognise:identify", "Find whose hand is in each photo."),
+    },
+    "People": {
+        "enroll": ("enroll:enroll", "Enrol a hand, from photos or at the door."),
+        "people": ("people:people", "List the people."),
+        "person": ("person:person", "Change a person's codes, schedule or validity."),
+        "remove": ("remove:remove", "Remove a person and their hands."),
+        "import": ("importing:import_", "Add people from a CSV file."),
+        "schedules": ("schedules:schedules", "Weekly schedules, for people or the door."),
+        "holidays": ("holidays:holidays", "Days on which the usual hours do not hold."),
+        "updates": ("learning:updates", "Show what a person's hands have learned."),
+        "rollback": ("learning:rollback", "Make a hand forget what it has learned."),
+    },
+    "The door": {
+        "run": ("run:run", "Run the door's daemon."),
+        "status": ("live:status", "Show the running door's state and health."),
+        "events": ("events:events", "Show what has happened."),
+        "unlock": ("live:unlock", "Release the lock for its usual time."),
+        "lock": ("live:lock", "End a release now."),
+        "clear-alarms": ("live:clear_alarms", "End alarms, and the delay after failures."),
+        "trust-clock": ("live:trust_clock", "Confirm or give the time, when there is no NTP."),
+    },
+    "The unit": {
+        "doctor": ("doctor:doctor", "Check the installation, and say how to fix it."),
+        "liveness-check": ("liveness_check:liveness_check", "Measure liveness on this unit."),
+        "backup": ("backup:backup", "Write an encrypted backup."),
+        "restore": ("backup:restore", "Bring a backup back."),
+        "model": ("model:model", "Show or change the recognition model."),
+        "password": ("password:password", "Set the console's password."),
+        "tokens": ("tokens:tokens", "Add, list or revoke API tokens."),
+    },
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for group in COMMANDS.values() for name in group]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for group in COMMANDS.values():
+            if cmd_name in group:
+                module, function = group[cmd_name][0].split(":")
+                return getattr(import_module(f"{__name__}.{module}"), function)
+        return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.list_commands(ctx)))
+        for heading, group in COMMANDS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), text) for name, (_, text) in group.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # Click ends quietly on it
+        except (EdgePalmError, OSError) as error:
+            click.echo(f"edge-palm: {one_line(error)}", err=True)
+            sys.exit(getattr(error, "exit_code", 2))
+
+
+def one_line(text: object) -> str:
+    """Safe for a terminal, whatever a file or a name held."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="edge-palm")
+def main() -> None:
+    """A door unit that knows people by their hand.
+
+    EDGE_PALM_STATE names the state folder, and EDGE_PALM_CONFIG the configuration file.
+    """

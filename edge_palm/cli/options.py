@@ -1,0 +1,22 @@
+"""What several commands share."""
+
+import getpass
+import os
+from pathlib import Path
+
+import click
+
+from edge_palm.config import load_config
+
+config_option = click.option(
+    "--config",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    callback=lambda context, option, path: load_config(path),
+    help="The configuration. Default: EDGE_PALM_CONFIG, or the installed one.",
+)
+
+
+def actor() -> str:
+    """Who is at the keyboard, for the event log."""
+    return f"cli:{os.environ.get('SUDO_USER') or getpass.getuser()}"

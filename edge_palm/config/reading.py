@@ -1,0 +1,112 @@
+"""Find the TOML file and turn it into a Config, or say which setting is wrong."""
+
+import difflib
+import os
+import tomllib
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from edge_palm.config.sections import Config
+from edge_palm.errors import EdgePalmError
+
+INSTALLED = Path("/etc/edge-palm/config.toml")
+MAX_BYTES = 1 << 20
+
+_EXPECTED = {
+    bool: "true or false, without quotes",
+    int: "a whole number, without quotes",
+    float: "a number, without quotes",
+    str: "text in quotes",
+}
+
+
+class ConfigError(EdgePalmError):
+    pass
+
+
+def config_path(given: Path | None = None) -> Path | None:
+    """The file in force, or None if the defaults are."""
+    if given is not None:
+        return given
+    if named := os.environ.get("EDGE_PALM_CONFIG"):
+        return Path(named)
+    return INSTALLED if os.access(INSTALLED, os.F_OK) else None
+
+
+def load_config(given: Path | None = None) -> Config:
+    path = config_path(given)
+    if path is None:
+        return Config()
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise ValueError("this is too large to be a configuration")
+        return _table(Config, tomllib.loads(data.decode("utf-8-sig")), "", path.absolute().parent)
+    except OSError as error:
+        raise ConfigError(f"{path}: cannot read the configuration: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise ConfigError(f"{path}: this is not UTF-8 text; save it as UTF-8") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ConfigError(f"{path}: this is not valid TOML: {error}") from error
+    except ValueError as error:
+        raise ConfigError(f"{path}: {error}") from error
+
+
+def _table(section: type, table: dict[str, Any], name: str, folder: Path) -> Any:
+    types = {setting.name: setting.type for setting in fields(section)}
+    values = {}
+    for key, value in table.items():
+        if key not in types:
+            raise ValueError(_unknown(key, name, list(types)))
+        values[key] = _value(types[key], value, f"{name} {key}" if name else f"[{key}]", folder)
+    try:
+        return section(**values)
+    except ValueError as error:
+        raise ValueError(f"{name} {error}") from error
+
+
+def _unknown(key: str, section: str, known: list[str]) -> str:
+    problem = f"{section} has no setting {key!r}" if section else f"{key!r} is not a section"
+    homes = [
+        f"[{home.name}]"
+        for home in fields(Config)
+        if is_dataclass(home.type) and key in (setting.name for setting in fields(home.type))
+    ]
+    if homes:
+        return f"{problem}; it belongs under {' or '.join(homes)}"
+    if close := difflib.get_close_matches(key.lower(), known, n=1):
+        return f"{problem}; did you mean {close[0]!r}?"
+    return f"{problem}; choose from {', '.join(known)}"
+
+
+def _value(kind: Any, value: Any, name: str, folder: Path) -> Any:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin in (Union, UnionType):  # only ever "or None", which TOML cannot say
+        return _value(arguments[0], value, name, folder)
+    if origin is Annotated:
+        number, within = _value(arguments[0], value, name, folder), arguments[1]
+        _expect(within.low <= number <= within.high, name, f"from {within.low} to {within.high}")
+        return number
+    if origin is Literal:
+        word = str(value).strip().lower()
+        _expect(word in arguments, name, " or ".join(f'"{choice}"' for choice in arguments))
+        return word
+    if origin is tuple:
+        items = value if isinstance(value, list) else [value]
+        return tuple(_value(arguments[0], item, name, folder) for item in items)
+    if isinstance(kind, type) and is_dataclass(kind):
+        _expect(isinstance(value, dict), name, "one section")
+        return _table(kind, value, name, folder)
+    if kind is Path:
+        _expect(isinstance(value, str) and value.isprintable() and value != "", name, "a path")
+        return folder / os.path.expanduser(value)  # noqa: PTH111 (Path's raises on "~nobody")
+    _expect(type(value) is kind or (kind is float and type(value) is int), name, _EXPECTED[kind])
+    return value
+
+
+def _expect(holds: bool, name: str, expected: str) -> None:
+    if not holds:
+        raise ValueError(f"{name} must be {expected}")

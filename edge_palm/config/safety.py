@@ -1,0 +1,25 @@
+"""Settings that are each valid, but must not run a door together."""
+
+from edge_palm.config.reading import ConfigError
+from edge_palm.config.sections import Config
+
+
+def check_runnable(config: Config) -> None:
+    camera, gpio = config.camera, config.gpio
+    real_pins = gpio.backend != "mock"
+    real_lights = real_pins and None not in (gpio.left_light, gpio.right_light)
+    if real_pins and not camera.real:
+        raise ConfigError(
+            f'a {camera.kind} camera may not drive real pins; set [gpio] backend = "mock"'
+        )
+    if config.liveness.enabled and camera.kind == "replay":
+        raise ConfigError("replayed photos cannot show life; set [liveness] enabled = false")
+    if config.liveness.enabled and camera.real and not real_lights:
+        raise ConfigError(
+            "liveness needs both lights on real pins: set [gpio] left_light and right_light, or "
+            "set [liveness] enabled = false and accept that a photo can open the door"
+        )
+    if camera.kind == "replay" and camera.path and not camera.path.is_dir():
+        raise ConfigError(f"[camera] path: {camera.path} is not a folder")
+    if config.door.mode == "claim" and not config.keypad.devices:
+        raise ConfigError('[door] mode = "claim" needs a keypad or reader; set [keypad] devices')

@@ -1,0 +1,140 @@
+"""Every setting, with its default and its limits. A rule between settings raises ValueError."""
+
+from dataclasses import dataclass, field, fields
+from datetime import tzinfo
+from pathlib import Path
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
+
+MAX_RELEASE_S = 60
+
+
+@dataclass(frozen=True)
+class Within:
+    """Marks a number's inclusive range."""
+
+    low: float
+    high: float
+
+
+Pin = Annotated[int, Within(0, 27)]  # BCM numbering
+Port = Annotated[int, Within(0, 65535)]
+
+
+@dataclass(frozen=True)
+class CameraConfig:
+    kind: Literal["picamera2", "usb", "replay", "simulated"] = "picamera2"
+    path: Path | None = None  # replay: the folder of photos; usb: the device
+    width: Annotated[int, Within(320, 4096)] = 1280
+    height: Annotated[int, Within(240, 4096)] = 960
+    fps: Annotated[float, Within(5, 120)] = 30.0
+
+    def __post_init__(self) -> None:
+        if self.kind == "replay" and self.path is None:
+            raise ValueError('a replay needs the folder of photos, as in path = "photos"')
+
+    @property
+    def real(self) -> bool:
+        return self.kind in ("picamera2", "usb")
+
+
+@dataclass(frozen=True)
+class GpioConfig:
+    backend: Literal["lgpio", "mock"] = "lgpio"
+    relay: Pin = 17
+    relay_active_high: bool = True
+    exit_button: Pin | None = None
+    door_sensor: Pin | None = None
+    tamper: Pin | None = None
+    green: Pin | None = None
+    red: Pin | None = None
+    buzzer: Pin | None = None
+    alarm: Pin | None = None
+    left_light: Pin | None = None
+    right_light: Pin | None = None
+
+    def __post_init__(self) -> None:
+        users: dict[int, str] = {}
+        for name in (setting.name for setting in fields(self)):
+            pin = getattr(self, name)
+            if type(pin) is int and users.setdefault(pin, name) != name:
+                raise ValueError(f"{users[pin]} and {name} are both on GPIO {pin}")
+
+
+@dataclass(frozen=True)
+class LivenessConfig:
+    enabled: bool = True
+
+
+@dataclass(frozen=True)
+class DoorConfig:
+    name: str = "Door"
+    mode: Literal["hand", "claim"] = "hand"
+    release_s: Annotated[float, Within(0.5, MAX_RELEASE_S)] = 5.0
+    held_open_s: Annotated[float, Within(1, 3600)] = 30.0
+    forced_alarm: bool = True
+    timezone: str | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            _ = self.zone
+        except (KeyError, ValueError, OSError):
+            raise ValueError(
+                f'{self.timezone!r} is no time zone; name one such as "Europe/Berlin"'
+            ) from None
+
+    @property
+    def zone(self) -> tzinfo | None:
+        """None stands for the system's zone, as it does in `datetime.astimezone`."""
+        return None if self.timezone is None else ZoneInfo(self.timezone)
+
+
+@dataclass(frozen=True)
+class MatchingConfig:
+    strangers: Annotated[float, Within(1e-12, 1e-3)] = 1e-5  # share of attempts that may get in
+    learn: bool = True
+
+
+@dataclass(frozen=True)
+class KeypadConfig:
+    devices: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class DataConfig:
+    keep_events_days: Annotated[int, Within(1, 36500)] = 365
+    max_events: Annotated[int, Within(100, 100_000_000)] = 1_000_000
+    expire_unused_days: Annotated[int, Within(0, 36500)] = 0  # 0 is never
+
+
+@dataclass(frozen=True)
+class ConsoleConfig:
+    enabled: bool = True
+    host: str = "127.0.0.1"
+    port: Port = 8420  # 0 takes any free one
+    names: tuple[str, ...] = ()
+    certificate: Path | None = None
+    private_key: Path | None = None
+    session_minutes: Annotated[int, Within(1, 1440)] = 30
+
+    def __post_init__(self) -> None:
+        if (self.certificate is None) != (self.private_key is None):
+            raise ValueError("give both certificate and private_key, or neither")
+
+
+@dataclass(frozen=True)
+class MqttConfig:
+    host: str | None = None  # MQTT is off without one
+
+
+@dataclass(frozen=True)
+class Config:
+    camera: CameraConfig = field(default_factory=CameraConfig)
+    gpio: GpioConfig = field(default_factory=GpioConfig)
+    liveness: LivenessConfig = field(default_factory=LivenessConfig)
+    door: DoorConfig = field(default_factory=DoorConfig)
+    matching: MatchingConfig = field(default_factory=MatchingConfig)
+    keypad: KeypadConfig = field(default_factory=KeypadConfig)
+    data: DataConfig = field(default_factory=DataConfig)
+    console: ConsoleConfig = field(default_factory=ConsoleConfig)
+    mqtt: MqttConfig = field(default_factory=MqttConfig)

@@ -1,0 +1,81 @@
+"""Whether a person whose hand has matched may come in now."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from datetime import date, datetime
+from enum import StrEnum
+
+from edge_palm.door.schedule import Schedule
+
+
+class Refusal(StrEnum):
+    """Why the door stayed shut. For the event log; the outside only ever learns "no"."""
+
+    STRANGER = "stranger"
+    SPOOF = "spoof"
+    UNKNOWN_CODE = "unknown_code"
+    LOCKED_OUT = "locked_out"
+    SUSPENDED = "suspended"
+    NOT_YET_VALID = "not_yet_valid"
+    EXPIRED = "expired"
+    OUTSIDE_SCHEDULE = "outside_schedule"
+    CLOCK_UNTRUSTED = "clock_untrusted"
+    REMOVED = "removed"
+    TOO_LATE = "too_late"
+    STORE_FAULT = "store_fault"
+
+    @property
+    def sentence(self) -> str:
+        return _SENTENCES[self]
+
+
+_SENTENCES = {
+    Refusal.STRANGER: "the hand was not recognised",
+    Refusal.SPOOF: "it was a picture, not a live hand",
+    Refusal.UNKNOWN_CODE: "the card or PIN is nobody's",
+    Refusal.LOCKED_OUT: "too many failed attempts just before",
+    Refusal.SUSPENDED: "the person is suspended",
+    Refusal.NOT_YET_VALID: "the person's first valid day has not come",
+    Refusal.EXPIRED: "the person's last valid day has passed",
+    Refusal.OUTSIDE_SCHEDULE: "outside the person's schedule",
+    Refusal.CLOCK_UNTRUSTED: "the person is time-limited and the unit's clock is not trusted",
+    Refusal.REMOVED: "the hand had just been removed",
+    Refusal.TOO_LATE: "the unit took too long to decide",
+    Refusal.STORE_FAULT: "the store could not be read",
+}
+
+
+@dataclass(frozen=True)
+class Access:
+    """A person's limits. The default has none."""
+
+    suspended: bool = False
+    valid_from: date | None = None  # the first day of entry
+    valid_until: date | None = None  # the last day of entry
+    schedule: Schedule | None = None
+
+    def refusal(self, now: datetime | None, holidays: Container[date]) -> Refusal | None:
+        """`now` is the local time, or None while the clock is not trusted."""
+        if self.suspended:
+            return Refusal.SUSPENDED
+        if self == Access():
+            return None
+        if now is None:
+            return Refusal.CLOCK_UNTRUSTED
+        if self.valid_from and now.date() < self.valid_from:
+            return Refusal.NOT_YET_VALID
+        if self.valid_until and now.date() > self.valid_until:
+            return Refusal.EXPIRED
+        if self.schedule and not self.schedule.covers(now, holidays):
+            return Refusal.OUTSIDE_SCHEDULE
+        return None
+
+
+def unlocked_by_schedule(
+    schedule: Schedule, now: datetime | None, holidays: Container[date], last_grant: date | None
+) -> bool:
+    """An unlock schedule holds only once someone has been let in on its day."""
+    if now is None or last_grant is None:
+        return False
+    since = schedule.open_since(now, holidays)
+    return since is not None and since <= last_grant <= now.date()

@@ -1,0 +1,149 @@
+"""Weekly schedules, written as people write opening hours: "Mon-Fri 08:00-18:00; Sat 9-13".
+
+Times are readings of the clock on the wall, so a schedule follows daylight saving.
+"""
+
+import re
+from collections.abc import Container
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from itertools import groupby
+
+from edge_palm.errors import EdgePalmError
+
+DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday", "holidays")
+HOLIDAY = 7  # an eighth kind of day: a holiday is not also a Monday
+MINUTES_A_DAY = 24 * 60
+MAX_TEXT = 2000  # characters; far above any real week
+
+_DAY_GROUPS = {
+    "daily": range(7),
+    "everyday": range(7),
+    "weekdays": range(5),
+    "weekend": range(5, 7),
+    "weekends": range(5, 7),
+}
+_TIME = r"(\d{1,2})(?:[:.]?(\d\d))? ?(am|pm)?"
+_HOURS = re.compile(rf"{_TIME} ?- ?{_TIME}(?![\w:.])")
+_DAY_RANGE = re.compile(r"([a-z]+)\.?(?: ?- ?([a-z]+)\.?)?")
+_EXAMPLE = 'write it like "Mon-Fri 08:00-18:00; Sat 09:00-13:00"'
+
+
+class ScheduleError(EdgePalmError):
+    pass
+
+
+@dataclass(frozen=True)
+class Period:
+    """Hours on some days. One that does not end after it starts runs past midnight."""
+
+    days: frozenset[int]  # 0 is Monday; may hold HOLIDAY
+    start: int  # minutes after midnight, included
+    end: int  # minutes after midnight, excluded; up to MINUTES_A_DAY
+
+    def __post_init__(self) -> None:
+        if not self.days or not self.days <= set(range(len(DAYS))):
+            raise ScheduleError("a period needs at least one day")
+        if not (0 <= self.start < MINUTES_A_DAY and 0 <= self.end <= MINUTES_A_DAY):
+            raise ScheduleError("times run from 00:00 to 24:00")
+        if self.start == self.end:
+            raise ScheduleError("a period ends when it starts; for a whole day write 00:00-24:00")
+
+    def __str__(self) -> str:
+        return f"{_day_names(self.days)} {_clock(self.start)}-{_clock(self.end)}"
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """`str()` and `parse()` are each other's inverse, so the text is the stored form."""
+
+    periods: tuple[Period, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> "Schedule":
+        if len(text) > MAX_TEXT:
+            raise ScheduleError(f"a schedule may be at most {MAX_TEXT} characters long")
+        rest = " ".join(text.lower().split())
+        rest = re.sub(r"[–—−]|\bto\b", "-", rest).replace("every day", "daily")
+        periods: list[Period] = []
+        days: set[int] = set()
+        after_hours = False
+        while rest := rest.lstrip(" ,;:&"):
+            if found := _HOURS.match(rest):
+                if not days:
+                    raise ScheduleError(f"{found[0]!r} names no day; {_EXAMPLE}")
+                periods.append(_period(frozenset(days), found))
+                after_hours = True
+            elif found := _DAY_RANGE.match(rest):
+                days = _days(found[1], found[2]) | (set() if after_hours else days)
+                after_hours = False
+            else:
+                raise ScheduleError(f"cannot read the schedule at {rest[:20]!r}; {_EXAMPLE}")
+            rest = rest[found.end() :]
+        if not after_hours:
+            raise ScheduleError(f"the schedule lacks its hours; {_EXAMPLE}")
+        return cls(tuple(periods))
+
+    def __str__(self) -> str:
+        return "; ".join(map(str, self.periods))
+
+    def open_since(self, now: datetime, holidays: Container[date]) -> date | None:
+        """The day on which the period that covers the local time `now` began, if there is one."""
+        minute, today = now.hour * 60 + now.minute, now.date()
+        for day, elapsed in ((today - timedelta(days=1), minute + MINUTES_A_DAY), (today, minute)):
+            kind = HOLIDAY if day in holidays else day.weekday()
+            for period in self.periods:
+                length = (period.end - period.start) % MINUTES_A_DAY or MINUTES_A_DAY
+                if kind in period.days and 0 <= elapsed - period.start < length:
+                    return day
+        return None
+
+    def covers(self, now: datetime, holidays: Container[date]) -> bool:
+        return self.open_since(now, holidays) is not None
+
+
+def _period(days: frozenset[int], hours: re.Match[str]) -> Period:
+    start, end = _minutes(*hours.groups()[:3]), _minutes(*hours.groups()[3:])
+    if 0 < end < start <= 12 * 60 and not hours[6] and len(hours[4]) == 1:
+        # "9-5" is meant as office hours, and would be read as twenty hours.
+        raise ScheduleError(f"{hours[0]!r} is ambiguous; use the 24-hour clock, as in 09:00-17:00")
+    if hours[6] == "pm" and not hours[3] and 60 <= start < end - 12 * 60 and hours[1][0] != "0":
+        raise ScheduleError(f"{hours[0]!r} is ambiguous; give am or pm for both times")
+    return Period(days, start, MINUTES_A_DAY if end == 0 and start > 0 else end)
+
+
+def _minutes(hour: str, minute: str | None, half: str | None) -> int:
+    hours, minutes = int(hour), int(minute or 0)
+    if minutes > 59 or (half and not 1 <= hours <= 12):
+        raise ScheduleError(f"{hour}:{minutes:02}{half or ''} is not a time of day")
+    if half:
+        hours = hours % 12 + (12 if half == "pm" else 0)
+    return hours * 60 + minutes
+
+
+def _days(first: str, last: str | None) -> set[int]:
+    if last is None:
+        return set(_DAY_GROUPS.get(first) or [_day(first)])
+    start, end = _day(first), _day(last)
+    if HOLIDAY in (start, end):
+        raise ScheduleError('holidays are no part of a range; list them, as in "Mon-Sun,Hol"')
+    return {(start + step) % 7 for step in range((end - start) % 7 + 1)}
+
+
+def _day(word: str) -> int:
+    for number, name in enumerate(DAYS):
+        if len(word) >= 2 and (name.startswith(word) or word == name + "s"):
+            return number
+    raise ScheduleError(f"{word[:20]!r} is not a day; {_EXAMPLE}")
+
+
+def _day_names(days: frozenset[int]) -> str:
+    names = []
+    for _, run in groupby(enumerate(sorted(days - {HOLIDAY})), lambda pair: pair[1] - pair[0]):
+        first, *others = (DAYS[day][:3].title() for _, day in run)
+        names.append(f"{first}-{others[-1]}" if others else first)
+    return ",".join(names + ["Hol"] * (HOLIDAY in days))
+
+
+def _clock(minutes: int) -> str:
+    return f"{minutes // 60:02}:{minutes % 60:02}"

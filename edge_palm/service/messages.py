@@ -1,0 +1,221 @@
+"""What the door process and the vision process tell each other.
+
+Vision only reports what it saw. The door decides, and it alone writes to the store.
+"""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+
+from edge_palm.config import Config
+
+ALIVE_EVERY_S = 1.0
+
+
+# From the door
+
+
+@dataclass(frozen=True)
+class Start:
+    """Always the first message. Vision then matches nothing until its first Search."""
+
+    config: Config
+    state: Path
+
+
+@dataclass(frozen=True)
+class Search:
+    """Whom to look for from now on. A hand in view that has had no verdict starts afresh."""
+
+    number: int  # comes back in each Verdict, so that a claim cannot use an older match
+    hand_ids: tuple[str, ...] | None  # None is everyone; () is nobody, yet behaves like any claim
+
+
+@dataclass(frozen=True)
+class AwaitClaim:
+    """Match nothing until the next Search."""
+
+
+@dataclass(frozen=True)
+class HandsChanged:
+    """Read these hands from the store again, and drop those that are gone."""
+
+    hand_ids: tuple[str, ...] | None  # None: open the store anew and read them all
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Follows every Verdict. Replay waits for it, and for the Stored after a Revised."""
+
+    presentation: int
+    granted: bool
+    since_update_s: float | None = None  # since the hand last learned; None if it never has
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Follows every Revised, kept or not, and comes after the HandsChanged that it causes."""
+
+
+@dataclass(frozen=True)
+class Enrol:
+    """Give no verdicts, and gather a new hand, until Enrolled, NotEnrolled or StopEnrolling."""
+
+    number: int
+
+
+@dataclass(frozen=True)
+class StopEnrolling:
+    """The manager gave up, or the time ran out. The door keeps that time."""
+
+
+@dataclass(frozen=True)
+class WantPreview:
+    pass
+
+
+@dataclass(frozen=True)
+class Present:
+    """Simulated camera only: a hand comes into view, is dealt with, and leaves."""
+
+    seed: int  # which drawn hand
+    medium: str = "hand"  # or "print", "screen"
+    week: float = 0.0  # how far the hand has drifted
+
+
+# From vision
+
+
+@dataclass(frozen=True)
+class Ready:
+    """The model and the hands are loaded, and the camera is open."""
+
+
+@dataclass(frozen=True)
+class Alive:
+    """Sent by the camera loop every ALIVE_EVERY_S, for as long as fresh frames arrive."""
+
+    hands: int
+
+
+@dataclass(frozen=True)
+class Failed:
+    """Vision's last word before it exits. The door starts another."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The replay has run out of photos."""
+
+
+@dataclass(frozen=True)
+class Aim:
+    """Sent when it changes, while a hand is in view."""
+
+    reason: str | None  # why the frame is of no use; None if the hand is well placed
+    advice: str = ""
+
+
+@dataclass(frozen=True)
+class HandLeft:
+    pass
+
+
+class Outcome(StrEnum):
+    MATCH = "match"  # and live, unless liveness is off
+    STRANGER = "stranger"
+    SPOOF = "spoof"
+    UNUSABLE = "unusable"  # no failure: a poor view, too bright, or liveness in doubt
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """At most one for a presentation, and exactly one for each replayed photo."""
+
+    presentation: int  # rises within one vision process
+    search: int
+    seen_at: float  # time.monotonic() when the deciding frame was taken from the camera
+    outcome: Outcome
+    hand_id: str | None = None  # only with MATCH
+    confidence: float | None = None
+    threshold: float | None = None
+    reason: str = ""  # a code such as "too_far", with UNUSABLE and SPOOF
+    advice: str = ""
+    photo: str | None = None  # the replayed file's name
+
+
+@dataclass(frozen=True)
+class Revised:
+    """After a grant: the hand learned a sample, or had its first live match, or both."""
+
+    presentation: int
+    hand_id: str
+    side: str
+    model_id: str
+    summary: bytes = field(repr=False)
+    template: bytes = field(repr=False)
+    sample: bytes | None = field(default=None, repr=False)  # None if nothing was learned
+    gate: str | None = None
+    forget: int | None = None  # which learned sample to delete, counted from the oldest
+
+
+@dataclass(frozen=True)
+class Enrolling:
+    number: int
+    samples: int
+    wanted: int  # once `samples` reaches it, the confirming presentation is awaited
+    advice: str
+
+
+@dataclass(frozen=True)
+class Enrolled:
+    """The samples agree, are nobody else's, and a fresh presentation has matched them."""
+
+    number: int
+    side: str
+    model_id: str
+    samples: tuple[bytes, ...] = field(repr=False)
+    summary: bytes = field(repr=False)
+    template: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class NotEnrolled:
+    number: int
+    reason: str
+    hand_id: str | None = None  # the enrolled hand that this one is, if that is the reason
+
+
+@dataclass(frozen=True)
+class Preview:
+    jpeg: bytes = field(repr=False)
+
+
+Order = (
+    Start
+    | Search
+    | AwaitClaim
+    | HandsChanged
+    | Answer
+    | Stored
+    | Enrol
+    | StopEnrolling
+    | WantPreview
+    | Present
+)
+Report = (
+    Ready
+    | Alive
+    | Failed
+    | Finished
+    | Aim
+    | HandLeft
+    | Verdict
+    | Revised
+    | Enrolling
+    | Enrolled
+    | NotEnrolled
+    | Preview
+)
