@@ -7,6 +7,10 @@ from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
 MAX_RELEASE_S = 60
+# Until the firmware has run, GPIO 0-8 are pulled up and the rest down. Of those, 2 and 3 then
+# serve I2C, 7 to 11 SPI, and 14 and 15 the serial console.
+LOW_AT_BOOT = frozenset({12, 13, *range(16, 28)})
+HIGH_AT_BOOT = frozenset({4, 5, 6})
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,7 @@ class Within:
     high: float
 
 
-Pin = Annotated[int, Within(0, 27)]  # BCM numbering
+Pin = Annotated[int, Within(2, 27)]  # BCM numbering
 Port = Annotated[int, Within(0, 65535)]
 
 
@@ -28,6 +32,7 @@ class CameraConfig:
     width: Annotated[int, Within(320, 4096)] = 1280
     height: Annotated[int, Within(240, 4096)] = 960
     fps: Annotated[float, Within(5, 120)] = 30.0
+    distance_cm: Annotated[float, Within(5, 100)] = 20.0  # lens to palm, for a focus motor
 
     def __post_init__(self) -> None:
         if self.kind == "replay" and self.path is None:
@@ -59,6 +64,14 @@ class GpioConfig:
             pin = getattr(self, name)
             if type(pin) is int and users.setdefault(pin, name) != name:
                 raise ValueError(f"{users[pin]} and {name} are both on GPIO {pin}")
+        if (self.left_light is None) != (self.right_light is None):
+            raise ValueError("give both left_light and right_light, or neither")
+        safe = LOW_AT_BOOT if self.relay_active_high else HIGH_AT_BOOT
+        if self.backend == "lgpio" and self.relay not in safe:
+            raise ValueError(
+                f"a relay on GPIO {self.relay} could open the door while the Pi boots; put an "
+                "active-high relay on GPIO 17, or an active-low one on GPIO 4, 5 or 6"
+            )
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Cameras, lights, the relay, switches and the keypad."""

@@ -1,0 +1,89 @@
+"""A Raspberry Pi camera, through picamera2."""
+
+import time
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from edge_palm.config.sections import CameraConfig
+from edge_palm.hardware.camera import THUMBNAIL_SIZE, CameraError, Frame
+from edge_palm.hardware.deadline import within
+
+DEADLINE_S = 2.0  # the first frame takes about half a second
+BUFFERS = 4  # each one delays a change of exposure by a frame; with fewer, frames are dropped
+BGR = "RGB888"  # libcamera names its formats backwards
+MANUAL_FOCUS = 0  # libcamera's AfModeEnum.Manual
+SHORT_EXPOSURES = 1  # libcamera's AeExposureModeEnum.Short: gain before blur
+
+
+class PiCamera:
+    """Opened once and kept in one mode, since reopening and switching modes leak buffers."""
+
+    def __init__(self, config: CameraConfig) -> None:
+        try:
+            from picamera2 import Picamera2
+        except (ImportError, ValueError) as error:  # ValueError: built for another numpy
+            raise CameraError(
+                f"picamera2 does not load ({error}); run the installer again, "
+                "which takes it from apt with the numpy that it was built for"
+            ) from error
+        try:
+            self._camera = Picamera2()
+            self._camera.configure(
+                self._camera.create_video_configuration(
+                    main={"size": (config.width, config.height), "format": BGR},
+                    lores={"size": THUMBNAIL_SIZE, "format": "YUV420"},
+                    buffer_count=BUFFERS,
+                    controls={"FrameRate": config.fps},
+                )
+            )
+            self._set(AeExposureMode=SHORT_EXPOSURES, AfMode=MANUAL_FOCUS)
+            self._set(LensPosition=100 / config.distance_cm)
+            self._camera.start()
+        except (RuntimeError, IndexError, OSError) as error:
+            raise CameraError(
+                f"the Pi camera does not start ({error}); with the power off, reseat its ribbon"
+            ) from error
+        # The sensor cannot take longer to read out than its shortest possible frame.
+        self._readout_s = self._camera.camera_controls["FrameDurationLimits"][0] / 1e6
+
+    def now(self) -> float:
+        return time.monotonic()
+
+    def read(self) -> Frame:
+        image, metadata = self._capture("main")
+        exposure_s = metadata["ExposureTime"] / 1e6
+        # The sensor's stamp marks the start of read-out, which ends the top row's exposure.
+        start = metadata["SensorTimestamp"] / 1e9 - exposure_s
+        return Frame(image, start, exposure_s, self._readout_s, metadata["AnalogueGain"])
+
+    def glance(self, wait_s: float) -> np.ndarray:
+        # The sensor keeps its rate: slowed down, it would need a second to speed up for a hand.
+        time.sleep(wait_s)
+        width, height = THUMBNAIL_SIZE
+        planes, _ = self._capture("lores")
+        return planes[:height, :width]  # the grey plane, less the padding of its rows
+
+    def set_exposure(self, exposure_s: float, gain: float) -> None:
+        self._set(ExposureTime=round(exposure_s * 1e6), AnalogueGain=gain, AwbEnable=False)
+
+    def close(self) -> None:
+        self._camera.cancel_all_and_flush()
+        with suppress(TimeoutError):  # a loose ribbon blocks stopping too
+            within(DEADLINE_S, self._camera.close)
+
+    def _capture(self, stream: str) -> tuple[np.ndarray, dict[str, Any]]:
+        try:
+            request = self._camera.capture_request(wait=DEADLINE_S)
+        except TimeoutError:
+            raise CameraError("the Pi camera has stopped sending; check its ribbon") from None
+        try:
+            return request.make_array(stream), request.get_metadata()
+        finally:
+            request.release()
+
+    def _set(self, **controls: float) -> None:
+        """Set those controls that this sensor has: not all have colour or a focus motor."""
+        offered = self._camera.camera_controls
+        self._camera.set_controls({name: controls[name] for name in controls if name in offered})
