@@ -14,8 +14,10 @@ from typing import Any, cast
 from edge_palm.errors import EdgePalmError
 from edge_palm.service import wire
 from edge_palm.service.live import Live
+from edge_palm.store.location import SYSTEM_FOLDER
 
 SOCKET = "control.sock"
+RUNTIME_FOLDER = Path("/run/edge-palm")
 LIVE_PATIENCE_S = 10.0  # live commands answer at once; store operations may take minutes
 
 log = logging.getLogger(__name__)
@@ -65,7 +67,7 @@ def remote_live(folder: Path) -> Live:
 @contextmanager
 def serve(folder: Path, handlers: Mapping[str, Callable[..., object]]) -> Iterator[None]:
     """The caller holds the store's lock, so a socket that is already there is a dead one's."""
-    path = folder / SOCKET
+    path = _home(folder) / SOCKET
     with socket.socket(socket.AF_UNIX) as listener:
         path.unlink(missing_ok=True)
         with _address(folder) as address:
@@ -81,10 +83,15 @@ def serve(folder: Path, handlers: Mapping[str, Callable[..., object]]) -> Iterat
                 path.unlink()
 
 
+def _home(folder: Path) -> Path:
+    """An installed unit keeps the socket in memory, where a failing card cannot reach it."""
+    return RUNTIME_FOLDER if folder.absolute() == SYSTEM_FOLDER else folder
+
+
 @contextmanager
 def _address(folder: Path) -> Iterator[str]:
     """A socket's path may have only 107 bytes, and the state folder's may be longer."""
-    handle = os.open(folder, os.O_PATH)
+    handle = os.open(_home(folder), os.O_PATH)
     try:
         yield f"/proc/self/fd/{handle}/{SOCKET}"
     finally:

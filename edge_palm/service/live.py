@@ -5,6 +5,7 @@ Every method may be called from any thread.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 from typing import Protocol
 
@@ -23,7 +24,7 @@ class Status:
     advice: str  # to the person whose hand is in view
     hands: int
     liveness: bool
-    time: float  # the unit's clock, in seconds since the epoch
+    time: datetime  # the unit's clock, in the door's time zone
     clock: str | None  # why it is trusted: "ntp", "battery", "manager", "rig"; None if it is not
     faults: dict[str, str]  # by part: "camera", "store", "keypad", "console", "mqtt"
     uptime_s: float
