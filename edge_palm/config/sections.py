@@ -1,5 +1,6 @@
 """Every setting, with its default and its limits. A rule between settings raises ValueError."""
 
+import re
 from dataclasses import dataclass, field, fields
 from datetime import tzinfo
 from pathlib import Path
@@ -138,6 +139,36 @@ class ConsoleConfig:
 @dataclass(frozen=True)
 class MqttConfig:
     host: str | None = None  # MQTT is off without one
+    port: Annotated[int, Within(1, 65535)] | None = None  # None is 8883, or 1883 without TLS
+    tls: bool = True
+    ca_certificate: Path | None = None  # None trusts the system's authorities
+    certificate: Path | None = None
+    private_key: Path | None = None  # None if it is in the certificate's file
+    username: str | None = None
+    password: str | None = field(default=None, repr=False)
+    id: str | None = None  # the door's name in topics; None is the host name
+    discovery_prefix: str = "homeassistant"
+    remote_unlock: bool = False
+
+    def __post_init__(self) -> None:
+        if self.host is not None and not re.fullmatch(
+            r"[\w.-]+|[0-9A-Fa-f]*(:[\w.%]*){2,}", self.host
+        ):
+            raise ValueError('give only the broker\'s name or address, as in host = "broker.local"')
+        if self.id is not None and not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", self.id):
+            raise ValueError("id may hold only letters, digits, - and _")
+        if not re.fullmatch(r"[\w-]+(/[\w-]+)*", self.discovery_prefix):
+            raise ValueError("discovery_prefix may hold only letters, digits, -, _ and /")
+        if self.password is not None and self.username is None:
+            raise ValueError("a password needs a username")
+        if not self.tls and (self.ca_certificate or self.certificate):
+            raise ValueError("certificates need tls = true")
+        if self.remote_unlock and not (self.password or self.certificate):
+            raise ValueError("remote_unlock needs a username and password, or a certificate")
+
+    @property
+    def address(self) -> tuple[str, int]:
+        return self.host or "", self.port or (8883 if self.tls else 1883)
 
 
 @dataclass(frozen=True)

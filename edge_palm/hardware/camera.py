@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
@@ -38,8 +39,13 @@ class Frame:
 
 
 class Camera(Protocol):
+    period_s: float  # between frames
+
     def now(self) -> float:
-        """The clock that stamps the frames: `time.monotonic` for a real camera."""
+        """The clock that stamps the frames."""
+
+    def rest(self, seconds: float) -> None:
+        """Sleep on that clock."""
 
     def read(self) -> Frame:
         """The newest frame not yet seen. Raises CameraError rather than wait for ever."""
@@ -51,6 +57,16 @@ class Camera(Protocol):
         """Hold exposure and colour. It takes some frames; each says what it was taken with."""
 
     def close(self) -> None: ...
+
+
+class RealTime:
+    """The clock of a real camera: the kernel stamps frames on the same one."""
+
+    def now(self) -> float:
+        return time.monotonic()
+
+    def rest(self, seconds: float) -> None:
+        time.sleep(max(seconds, 0))
 
 
 class Lights(Protocol):

@@ -49,6 +49,11 @@ class HeaderFactory(LGPIOFactory):
         self._chip, self._handle = _open_header_chip()
         self.pin_class = HeaderPin
 
+    def holder(self, pin: int) -> str | None:
+        """Who has claimed the pin, if anyone. Asking does not touch it."""
+        _, _, flags, _, user = lgpio.gpio_get_line_info(self._handle, pin)
+        return (user or "the kernel") if flags & HeaderPin.GPIO_IS_KERNEL else None
+
     def _get_revision(self) -> int:
         """Every board has the same header, so one that is newer than gpiozero works too."""
         return PI_4_REVISION

@@ -1,13 +1,12 @@
 """A Raspberry Pi camera, through picamera2."""
 
-import time
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from edge_palm.config.sections import CameraConfig
-from edge_palm.hardware.camera import THUMBNAIL_SIZE, CameraError, Frame
+from edge_palm.hardware.camera import THUMBNAIL_SIZE, CameraError, Frame, RealTime
 from edge_palm.hardware.deadline import within
 
 DEADLINE_S = 2.0  # the first frame takes about half a second
@@ -17,7 +16,7 @@ MANUAL_FOCUS = 0  # libcamera's AfModeEnum.Manual
 SHORT_EXPOSURES = 1  # libcamera's AeExposureModeEnum.Short: gain before blur
 
 
-class PiCamera:
+class PiCamera(RealTime):
     """Opened once and kept in one mode, since reopening and switching modes leak buffers."""
 
     def __init__(self, config: CameraConfig) -> None:
@@ -47,9 +46,7 @@ class PiCamera:
             ) from error
         # The sensor cannot take longer to read out than its shortest possible frame.
         self._readout_s = self._camera.camera_controls["FrameDurationLimits"][0] / 1e6
-
-    def now(self) -> float:
-        return time.monotonic()
+        self.period_s = max(1 / config.fps, self._readout_s)
 
     def read(self) -> Frame:
         image, metadata = self._capture("main")
@@ -60,7 +57,7 @@ class PiCamera:
 
     def glance(self, wait_s: float) -> np.ndarray:
         # The sensor keeps its rate: slowed down, it would need a second to speed up for a hand.
-        time.sleep(wait_s)
+        self.rest(wait_s)
         width, height = THUMBNAIL_SIZE
         planes, _ = self._capture("lores")
         return planes[:height, :width]  # the grey plane, less the padding of its rows

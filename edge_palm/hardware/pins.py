@@ -10,14 +10,22 @@ from gpiozero.pins.mock import MockFactory, MockPWMPin
 
 from edge_palm.errors import EdgePalmError
 
+MOCK_HISTORY = 1000  # changes that a mock pin remembers, so that a long replay does not grow
+
 
 class PinError(EdgePalmError):
     """The pins cannot be reached, or another program holds one."""
 
 
+class _MockPin(MockPWMPin):
+    def _change_state(self, value: float) -> bool:
+        del self.states[:-MOCK_HISTORY]
+        return super()._change_state(value)
+
+
 def pin_factory(backend: str) -> Factory:
     if backend == "mock":
-        return MockFactory(pin_class=MockPWMPin)
+        return MockFactory(pin_class=_MockPin)
     with _folder_for_lgpio():
         try:
             importlib.import_module("lgpio")

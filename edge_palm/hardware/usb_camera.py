@@ -1,14 +1,13 @@
 """A USB camera, through OpenCV's Video4Linux driver."""
 
 import math
-import time
 from contextlib import suppress
 
 import cv2
 import numpy as np
 
 from edge_palm.config.sections import CameraConfig
-from edge_palm.hardware.camera import THUMBNAIL_SIZE, CameraError, Frame
+from edge_palm.hardware.camera import THUMBNAIL_SIZE, CameraError, Frame, RealTime
 from edge_palm.hardware.deadline import within
 
 DEADLINE_S = 3.0  # webcams take up to two seconds over their first frame
@@ -18,7 +17,7 @@ EXPOSURE_UNIT_S = 1e-4
 MANUAL, AUTOMATIC = 1, 3  # Video4Linux's exposure modes
 
 
-class UsbCamera:
+class UsbCamera(RealTime):
     """A webcam stamps a frame when it arrives, so each claims a span wide enough for the doubt."""
 
     def __init__(self, config: CameraConfig) -> None:
@@ -34,12 +33,9 @@ class UsbCamera:
         self._video.set(cv2.CAP_PROP_BUFFERSIZE, BUFFERS)
         self._video.set(cv2.CAP_PROP_AUTO_EXPOSURE, AUTOMATIC)  # settings outlive a process
         self._video.set(cv2.CAP_PROP_AUTO_WB, 1)
-        self._period_s = 1 / (self._video.get(cv2.CAP_PROP_FPS) or config.fps)
-        self._exposure = self._wanted = (self._period_s, 1.0)
+        self.period_s = 1 / (self._video.get(cv2.CAP_PROP_FPS) or config.fps)
+        self._exposure = self._wanted = (self.period_s, 1.0)
         self._wanted_from = math.inf
-
-    def now(self) -> float:
-        return time.monotonic()
 
     def read(self) -> Frame:
         try:
@@ -49,22 +45,20 @@ class UsbCamera:
         if stamp >= self._wanted_from:
             self._exposure = self._wanted
         exposure_s, gain = self._exposure
-        return Frame(
-            image, stamp - self._period_s - exposure_s, exposure_s, 2 * self._period_s, gain
-        )
+        return Frame(image, stamp - self.period_s - exposure_s, exposure_s, 2 * self.period_s, gain)
 
     def glance(self, wait_s: float) -> np.ndarray:
-        time.sleep(wait_s)
+        self.rest(wait_s)
         return cv2.cvtColor(cv2.resize(self.read().image, THUMBNAIL_SIZE), cv2.COLOR_BGR2GRAY)
 
     def set_exposure(self, exposure_s: float, gain: float) -> None:
         """A webcam's gain has no known scale, so a longer exposure stands in for it."""
-        units = round(min(exposure_s * gain, self._period_s) / EXPOSURE_UNIT_S)
+        units = round(min(exposure_s * gain, self.period_s) / EXPOSURE_UNIT_S)
         self._video.set(cv2.CAP_PROP_AUTO_WB, 0)
         self._video.set(cv2.CAP_PROP_AUTO_EXPOSURE, MANUAL)
         self._video.set(cv2.CAP_PROP_EXPOSURE, max(1, units))
         self._wanted = (exposure_s, gain)
-        self._wanted_from = self.now() + SETTLE_FRAMES * self._period_s
+        self._wanted_from = self.now() + SETTLE_FRAMES * self.period_s
 
     def close(self) -> None:
         with suppress(TimeoutError):
@@ -75,7 +69,7 @@ class UsbCamera:
             if not self._video.grab():
                 raise self._stopped()
             stamp = self._video.get(cv2.CAP_PROP_POS_MSEC) / 1e3
-            if self.now() - stamp < 2 * self._period_s:
+            if self.now() - stamp < 2 * self.period_s:
                 break
         decoded, image = self._video.retrieve()
         if not decoded:

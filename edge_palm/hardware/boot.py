@@ -1,0 +1,18 @@
+"""What the Pi's firmware must be told so that the lock stays shut while no service runs."""
+
+from pathlib import Path
+
+from edge_palm.config import GpioConfig, load_config
+
+FIRMWARE_CONFIG = Path("/boot/firmware/config.txt")
+
+
+def boot_lines(gpio: GpioConfig) -> list[str]:
+    return [
+        "dtparam=strict_gpiod",  # a killed process's pins become inputs at once
+        f"gpio={gpio.relay}=op,{'dl' if gpio.relay_active_high else 'dh'}",
+    ]
+
+
+if __name__ == "__main__":
+    print(*boot_lines(load_config().gpio), sep="\n")
