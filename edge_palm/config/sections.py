@@ -1,7 +1,7 @@
 """Every setting, with its default and its limits. A rule between settings raises ValueError."""
 
 import re
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from datetime import tzinfo
 from pathlib import Path
 from typing import Annotated, Literal
@@ -61,9 +61,8 @@ class GpioConfig:
 
     def __post_init__(self) -> None:
         users: dict[int, str] = {}
-        for name in (setting.name for setting in fields(self)):
-            pin = getattr(self, name)
-            if type(pin) is int and users.setdefault(pin, name) != name:
+        for name, pin in self.pins.items():
+            if users.setdefault(pin, name) != name:
                 raise ValueError(f"{users[pin]} and {name} are both on GPIO {pin}")
         if (self.left_light is None) != (self.right_light is None):
             raise ValueError("give both left_light and right_light, or neither")
@@ -74,10 +73,16 @@ class GpioConfig:
                 "active-high relay on GPIO 17, or an active-low one on GPIO 4, 5 or 6"
             )
 
+    @property
+    def pins(self) -> dict[str, int]:
+        """The pin of each part that is fitted."""
+        return {name: pin for name, pin in vars(self).items() if type(pin) is int}
+
 
 @dataclass(frozen=True)
 class LivenessConfig:
     enabled: bool = True
+    exposure_ms: Annotated[float, Within(0.5, 144)] = 16.0  # time × gain that suits the lights
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,7 @@ class DrawnHand:
         paint[cuff:PAINT_PX, :, :3] = np.random.default_rng(self.seed).integers(50, 110, 3)
         if self.side == "left":
             paint, height = cv2.flip(paint, 1), cv2.flip(height, 1)
-        return Surface(paint, form_of(height), gloss=0.04)
+        return Surface(paint, form_of(height), gloss=0.04, supple=True)
 
 
 def _mixed(first: Mix, second: Mix, share: float) -> Mix:

@@ -52,10 +52,14 @@ def radiance(
     lamps: Sequence[Lamp],
     fill: float | np.ndarray,
     backdrop: np.ndarray,
+    skew_mm: tuple[float, float] = (0, 0),
 ) -> np.ndarray:
-    """Linear float32 BGR: `surface` before `backdrop`, under `lamps` and even light `fill`."""
+    """Linear float32 BGR: `surface` before `backdrop`, under `lamps` and even light `fill`.
+
+    `skew_mm` is how far the surface moves while a rolling shutter goes from top to bottom.
+    """
     size = backdrop.shape[1::-1]
-    sheet_x, sheet_y, flat = _meet_sheet(pose, size)
+    sheet_x, sheet_y, flat = _meet_sheet(pose, skew_mm, size)
     form = _sample(surface.form, sheet_x, sheet_y, 1)
     slope_x, slope_y, height = cv2.split(form)
     rotation = pose.rotation().astype(np.float32)
@@ -108,12 +112,16 @@ def by_row(bands: float | np.ndarray, rows: int) -> np.ndarray:
     return cv2.resize(np.array(bands, np.float32).reshape(-1, 1), (1, rows))
 
 
-def _meet_sheet(pose: Pose, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _meet_sheet(
+    pose: Pose, skew_mm: tuple[float, float], size: tuple[int, int]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Where each cell's ray meets the sheet: x and y on it, and the point [3, rows, columns]."""
     width, height = size
     grid = (width // _CELL_PX, height // _CELL_PX)
     across, down = ((np.arange(n, dtype=np.float32) + 0.5) / n - 0.5 for n in grid)
     u, v = np.meshgrid(across / FOCAL_WIDTHS, down * (height / width / FOCAL_WIDTHS))
+    u -= (down[:, None] + 0.5) * (skew_mm[0] / pose.distance)
+    v -= (down[:, None] + 0.5) * (skew_mm[1] / pose.distance)
     origin = np.array([pose.x, pose.y, pose.distance])
     unproject = np.linalg.inv(np.c_[pose.rotation()[:, :2], origin]).astype(np.float32)
     rays = np.array([u, v, np.ones_like(u)])

@@ -20,6 +20,7 @@ class Surface:
     glow: float = 0.0  # how brightly the paint shines by itself; 1 is full scale
     gloss: float = 0.0  # a lamp's reflection, as a multiple of what white paper returns
     roughness: float = 0.3  # radians over which that reflection spreads
+    supple: bool = False  # whether it stretches differently each time it is held up
 
 
 def form_of(height: np.ndarray) -> np.ndarray:

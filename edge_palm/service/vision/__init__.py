@@ -1,0 +1,1 @@
+"""The vision process: it owns the camera and its lights, and reports what it saw."""

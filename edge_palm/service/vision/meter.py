@@ -1,0 +1,55 @@
+"""Exposure, held by hand: a camera left to itself would follow the flash, or burn the palm out."""
+
+import math
+
+from edge_palm.hardware.camera import Camera
+from edge_palm.liveness import GAMMA
+
+LONGEST_S = 0.009  # nearly one pulse of 50 Hz and of 60 Hz lighting, and too short to smear
+SHORTEST_S = 0.0001
+MAX_GAIN = 16
+SETTLE_FRAMES = 10  # until a new exposure has come out of the camera
+# Grey levels under the idle light. Below the top one, a flash cannot reach full scale.
+PALM_RANGE, PALM_TARGET = (40, 165), 110
+SCENE_TARGET = 90
+SCENE_SLACK = 1.4  # times the exposure
+MAX_STEP = 8  # times the exposure
+BURNT_OUT = 245  # grey levels; past this the picture no longer says by how much
+
+
+class Meter:
+    """An exposure here is time × gain, in seconds. `usual` suits the unit's own lights."""
+
+    def __init__(self, camera: Camera, usual: float) -> None:
+        self._camera = camera
+        self.usual = usual
+        self._set(usual)
+
+    def on_scene(self, grey: float) -> None:
+        """Never above the usual, which is right for the hand that comes out of the dark."""
+        wanted = min(self._exposure_for(grey, SCENE_TARGET), self.usual)
+        if self._settled() and abs(math.log(wanted / self.exposure)) > math.log(SCENE_SLACK):
+            self._set(wanted)
+
+    def on_palm(self, grey: float) -> bool:
+        """Whether the exposure is steady, and as right for this palm as it can be."""
+        if not self._settled():
+            return False
+        wanted = self._exposure_for(grey, PALM_TARGET)
+        if PALM_RANGE[0] <= grey <= PALM_RANGE[1] or wanted == self.exposure:
+            return True
+        self._set(wanted)
+        return False
+
+    def _exposure_for(self, grey: float, target: float) -> float:
+        step = 1 / MAX_STEP if grey > BURNT_OUT else min((target / max(grey, 1)) ** GAMMA, MAX_STEP)
+        return min(max(self.exposure * step, SHORTEST_S), LONGEST_S * MAX_GAIN)
+
+    def _settled(self) -> bool:
+        return self._camera.now() >= self._settles
+
+    def _set(self, exposure: float) -> None:
+        self.exposure = exposure
+        time_s = min(exposure, LONGEST_S)
+        self._camera.set_exposure(time_s, exposure / time_s)
+        self._settles = self._camera.now() + SETTLE_FRAMES * self._camera.period_s
