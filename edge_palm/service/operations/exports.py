@@ -1,0 +1,95 @@
+"""Data on its way out: plain values for JSON, and CSV for spreadsheets."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime, tzinfo
+from itertools import chain
+from typing import Any
+
+from edge_palm.door.access import Refusal
+from edge_palm.store.reader import Store
+from edge_palm.store.records import Event, EventFilter, Hand, Person
+
+EVENT_COLUMNS = ("time", "type", "person", "reason", "detail", "confidence", "actor")
+# A spreadsheet that is set to semicolons starts a new cell after one, quoted or not.
+FORMULA_START = re.compile(r"(^|;)(?=[ \"]*[=+@＝＋－＠-])")
+CSV_CHUNK_CHARACTERS = 65_536
+HISTORY_TYPES = ("granted", "updated", "rolled_back")
+REFUSALS = {refusal.value: refusal.sentence for refusal in Refusal}
+
+
+def explanation(event: Event) -> str:
+    """The reason and detail of an event, in words."""
+    reason = (event.reason or "").replace("_", " ")
+    if event.type == "denied":
+        reason = REFUSALS.get(event.reason or "", reason)
+    elif event.type == "updated":
+        reason = f"learned through the {reason} gate"
+    return ": ".join(filter(None, (reason, event.detail)))
+
+
+def history(store: Store, person_id: str, limit: int = 500) -> list[Event]:
+    """A person's latest grants, updates and rollbacks, up to `limit` of each, oldest first."""
+    pages = (store.events(EventFilter(type, person_id), limit=limit) for type in HISTORY_TYPES)
+    return sorted(chain(*pages), key=lambda event: event.id)
+
+
+def event_fields(event: Event, zone: tzinfo | None = None) -> dict[str, Any]:
+    """Ready for JSON. Times are ISO 8601 in `zone`, by default the system's."""
+    return {**vars(event), "time": iso_text(event.time, zone), "explanation": explanation(event)}
+
+
+def person_fields(person: Person, zone: tzinfo | None = None) -> dict[str, Any]:
+    consent = person.consent
+    return {
+        **vars(person),
+        "added": iso_text(person.added, zone),
+        "consent": consent and {"time": iso_text(consent.time, zone), "actor": consent.actor},
+        "valid_from": iso_text(person.valid_from, zone),
+        "valid_until": iso_text(person.valid_until, zone),
+        "last_granted": iso_text(person.last_granted, zone),
+        "hands": [_hand_fields(hand, zone) for hand in person.hands],
+    }
+
+
+def events_csv(events: Iterable[Event], zone: tzinfo | None = None) -> Iterator[str]:
+    """In chunks, to be written as "utf-8-sig" where Excel is to open them."""
+    buffer = io.StringIO()
+    writer = csv.writer(buffer)
+    writer.writerow(EVENT_COLUMNS)
+    for event in events:
+        texts = (event.type, event.person, event.reason, explanation(event))
+        confidence = "" if event.confidence is None else f"{event.confidence:.2f}"
+        writer.writerow(
+            [iso_text(event.time, zone), *map(_inert, texts), confidence, _inert(event.actor)]
+        )
+        if buffer.tell() > CSV_CHUNK_CHARACTERS:
+            yield buffer.getvalue()
+            buffer.seek(0)
+            buffer.truncate()
+    yield buffer.getvalue()
+
+
+def _inert(cell: str | None) -> str:
+    """A leading apostrophe makes a spreadsheet take the cell as text."""
+    return FORMULA_START.sub(r"\1'", " ".join(cell.split())) if cell else ""
+
+
+def _hand_fields(hand: Hand, zone: tzinfo | None) -> dict[str, Any]:
+    return {
+        "id": hand.id,
+        "side": hand.side,
+        "confirmed": hand.confirmed,
+        "enrolled": iso_text(hand.enrolled, zone),
+        "updated": iso_text(hand.updated, zone),
+        "enrolled_samples": hand.enrolled_samples,
+        "learned_samples": hand.learned_samples,
+    }
+
+
+def iso_text(moment: date | None, zone: tzinfo | None) -> str | None:
+    if isinstance(moment, datetime):
+        return moment.astimezone(zone).isoformat(timespec="seconds")
+    return moment.isoformat() if moment else None

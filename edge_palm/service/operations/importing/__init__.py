@@ -1,0 +1,1 @@
+"""People from a spreadsheet: all of the file, or none of it."""

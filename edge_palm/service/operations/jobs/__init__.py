@@ -1,0 +1,1 @@
+"""The operations that need the matcher. The door process never imports them."""

@@ -1,0 +1,64 @@
+"""The networks and the stored hands, as the jobs use them."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from edge_palm.hand import HandFinder, Sample, Side, Sighting, Unusable
+from edge_palm.matching import Gallery, Learned, Matcher, Template
+from edge_palm.model.file import load_model
+from edge_palm.model.hand_networks import landmark_network, palm_detector
+from edge_palm.photos import decode_photo, read_photo
+from edge_palm.service.operations.uploads import Photo, Upload
+from edge_palm.store.reader import Store
+from edge_palm.store.records import Hand, StoredSample, StoredTemplate
+
+
+class Workbench:
+    def __init__(self, store: Store, model_path: Path | None) -> None:
+        model = load_model(model_path)
+        self.store = store
+        self.model_id = model.id
+        self.matcher = Matcher(model)
+        self._rebuilt: dict[str, bytes] = {}
+
+    @cached_property
+    def _finder(self) -> HandFinder:
+        return HandFinder(palm_detector(), landmark_network())
+
+    def look_at(self, photo: Photo) -> Sighting | Unusable:
+        image = decode_photo(photo.data) if isinstance(photo, Upload) else read_photo(photo)
+        return self._finder.find(image)
+
+    def stored(self, template: Template) -> StoredTemplate:
+        return StoredTemplate(self.model_id, template.summary, template.to_bytes())
+
+    def build(self, hand: Hand, samples: Sequence[StoredSample]) -> StoredTemplate:
+        enrolled = [Sample.from_bytes(kept.data) for kept in samples if not kept.gate]
+        learned = [
+            Learned(Sample.from_bytes(kept.data), kept.gate) for kept in samples if kept.gate
+        ]
+        side = Side(hand.side) if hand.side else None
+        return self.stored(self.matcher.template(enrolled, learned, side))
+
+    def template(self, hand_id: str) -> bytes | None:
+        return self._rebuilt.get(hand_id) or self.store.template(hand_id, self.model_id)
+
+    def fill(self, gallery: Gallery, hand_ids: Iterable[str] | None = None) -> Gallery:
+        """With some hands or all. One that an upgrade left without a template gets it in memory."""
+        if hand_ids is None:
+            for hand_id, summary in self.store.summaries(self.model_id):
+                gallery.put(hand_id, summary)
+            hand_ids = self.store.hand_ids(lacking_model=self.model_id)
+        for hand_id in hand_ids:
+            if found := self.store.summary(hand_id, self.model_id) or self._rebuild(hand_id):
+                gallery.put(hand_id, found)
+        return gallery
+
+    def _rebuild(self, hand_id: str) -> bytes | None:
+        hand, samples = self.store.hand(hand_id), self.store.samples(hand_id)
+        if not (hand and samples):  # removed just now
+            return None
+        template = self.build(hand, samples)
+        self._rebuilt[hand_id] = template.template
+        return template.summary

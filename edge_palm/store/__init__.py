@@ -1,0 +1,1 @@
+"""SQLite: people, samples and events, their encryption and their backup."""

@@ -1,0 +1,162 @@
+"""The event log. Its order is that of the ids, which no jump of the clock can upset."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from edge_palm.store.database import from_micros, to_micros
+from edge_palm.store.names import search_form
+from edge_palm.store.records import Event, EventFilter, NewEvent
+from edge_palm.store.schema import DAY_US
+from edge_palm.store.snapshot import Snapshot, Source
+
+EVENT_COLUMNS = (
+    "time, type, person_id, hand_id, reason, confidence, threshold, actor, detail, clock_trusted"
+)
+STREAM_PAGE = 2000  # events read in one snapshot; a long-lived snapshot would hold up wiping
+LARGEST = 2**63 - 1
+
+# Steps from day to day in the index, so that a span of time costs one seek a day, not one a row.
+IDS_OF_DAYS = """
+    WITH RECURSIVE days(d) AS (
+        SELECT min(day) FROM events WHERE day >= :first
+        UNION ALL SELECT (SELECT min(day) FROM events WHERE day > d) FROM days WHERE d < :last)
+    SELECT min((SELECT min(id) FROM events WHERE day = d)),
+           max((SELECT max(id) FROM events WHERE day = d))
+    FROM days WHERE d <= :last"""
+
+
+class EventQueries(Source):
+    def events(
+        self, where: EventFilter | None = None, before_id: int | None = None, limit: int = 50
+    ) -> list[Event]:
+        """Newest first. For the next page, pass the last one's id as `before_id`."""
+        last = LARGEST if before_id is None else min(max(before_id - 1, 0), LARGEST)
+        with self.snapshot() as view:
+            return _page(view, where or EventFilter(), 0, last, "DESC", limit)
+
+    def events_after(
+        self, event_id: int, limit: int = 100, where: EventFilter | None = None
+    ) -> list[Event]:
+        """Oldest first."""
+        first = min(max(event_id + 1, 0), LARGEST)
+        with self.snapshot() as view:
+            return _page(view, where or EventFilter(), first, LARGEST, "ASC", limit)
+
+    def all_events(self, where: EventFilter | None = None) -> Iterator[Event]:
+        """Oldest first, in constant memory."""
+        event_id = 0
+        while page := self.events_after(event_id, STREAM_PAGE, where):
+            yield from page
+            event_id = page[-1].id
+
+    def event_types(self) -> list[str]:
+        """The types that occur in the log."""
+        types = [""]
+        while found := self._value("SELECT min(type) FROM events WHERE type > ?", types[-1]):
+            types.append(found)
+        return types[1:]
+
+    def count_events(self) -> int:
+        return self._value("SELECT count(*) FROM events")
+
+    def last_event_id(self) -> int:
+        return self._value("SELECT seq FROM sqlite_sequence WHERE name = 'events'") or 0
+
+    def cursor(self, name: str) -> int | None:
+        """The id of the last event that was delivered to a consumer; None for a new consumer."""
+        return self._value("SELECT event_id FROM cursors WHERE name = ?", name)
+
+
+class EventChanges(EventQueries):
+    view: Snapshot
+
+    def add_event(self, event: NewEvent, now: datetime, clock_trusted: bool) -> Event:
+        added = self.view.db.execute(
+            f"INSERT INTO events ({EVENT_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                *(to_micros(event.time or now), event.type, event.person_id, event.hand_id),
+                *(event.reason, event.confidence, event.threshold, event.actor, event.detail),
+                clock_trusted,
+            ),
+        ).lastrowid
+        assert added is not None
+        return self.events_after(added - 1, limit=1)[0]
+
+    def advance_cursor(self, name: str, event_id: int) -> None:
+        reached = max(event_id, self.cursor(name) or 0)
+        self._rows("REPLACE INTO cursors VALUES (?, ?)", name, reached)
+
+    def skip_cursors_to_end(self) -> None:
+        """Or a restored log would be delivered as news."""
+        self._rows("UPDATE cursors SET event_id = ?", self.last_event_id())
+
+    def erase_events(self, person_id: str) -> int:
+        self._rows("DELETE FROM former_people WHERE id = ?", person_id)
+        return self.view.db.execute("DELETE FROM events WHERE person_id = ?", [person_id]).rowcount
+
+    def prune_older(self, time: datetime, limit: int) -> int:
+        """An event with a doubtful time goes only when a later one is known to be too old."""
+        old = "day <= :time / :day AND time < :time AND clock_trusted"
+        return self._prune(
+            f"SELECT id FROM events WHERE {old}"
+            " UNION ALL SELECT id FROM events WHERE NOT clock_trusted"
+            f" AND id < (SELECT max(+id) FROM events WHERE {old}) ORDER BY id LIMIT :limit",
+            {"time": to_micros(time), "day": DAY_US, "limit": limit},
+        )
+
+    def prune_oldest(self, count: int) -> int:
+        return self._prune(
+            "SELECT id FROM events ORDER BY id LIMIT :count", {"count": max(count, 0)}
+        )
+
+    def _prune(self, ids: str, parameters: dict[str, int]) -> int:
+        pruned = self.view.db.execute(
+            f"DELETE FROM events WHERE id IN ({ids})", parameters
+        ).rowcount
+        if pruned:
+            self._rows(
+                "DELETE FROM former_people WHERE NOT EXISTS"
+                " (SELECT 1 FROM events WHERE person_id = former_people.id)"
+            )
+        return pruned
+
+
+def _page(
+    view: Snapshot, where: EventFilter, first_id: int, last_id: int, order: str, limit: int
+) -> list[Event]:
+    since = to_micros(where.since) if where.since else -LARGEST
+    until = to_micros(where.until) if where.until else LARGEST
+    if where.since or where.until:
+        days = {"first": int(since / DAY_US), "last": int(until / DAY_US)}
+        low, high = view.db.execute(IDS_OF_DAYS, days).fetchone()
+        if low is None:
+            return []
+        first_id, last_id = max(first_id, low), min(last_id, high)
+
+    conditions = ["id BETWEEN :first AND :last", "time >= :since", "time < :until"]
+    if where.type:
+        conditions.append("type = :type")
+    if where.person_id:
+        conditions.append("person_id = :person")
+    if name := search_form(where.name or ""):
+        conditions.append(
+            "person_id IN (SELECT id FROM people WHERE instr(search, :name)"
+            " UNION ALL SELECT id FROM former_people WHERE instr(search, :name))"
+        )
+    # The planner has no statistics, and a wrong guess reads the whole log.
+    if where.person_id or name:
+        index = "INDEXED BY events_by_both" if where.type else "INDEXED BY events_by_person"
+    else:
+        index = "INDEXED BY events_by_type" if where.type else "NOT INDEXED"
+    rows = view.db.execute(
+        "SELECT id, time, type, ifnull((SELECT name FROM people WHERE id = person_id),"
+        " (SELECT name FROM former_people WHERE id = person_id)),"
+        " person_id, hand_id, reason, confidence, threshold, actor, detail, clock_trusted"
+        f" FROM events WHERE id IN (SELECT id FROM events {index}"
+        f" WHERE {' AND '.join(conditions)} ORDER BY id {order} LIMIT :limit) ORDER BY id {order}",
+        {
+            **{"first": first_id, "last": last_id, "since": since, "until": until},
+            **{"type": where.type, "person": where.person_id, "name": name, "limit": limit},
+        },
+    )
+    return [Event(row[0], from_micros(row[1]), *row[2:-1], bool(row[-1])) for row in rows]  # type: ignore[call-arg]

@@ -1,0 +1,158 @@
+"""Hands: their samples, and the templates that a model derives from them. All of it is sealed."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from edge_palm.store.database import from_micros, to_micros
+from edge_palm.store.people import HAND_COLUMNS, hand_from_row, new_id
+from edge_palm.store.records import Hand, NewHand, StoredSample, StoredTemplate
+from edge_palm.store.snapshot import Snapshot, Source
+from edge_palm.store.vault import BrokenSeal
+
+log = logging.getLogger(__name__)
+
+OWNED_TEMPLATES = "templates JOIN hands ON hands.id = hand_id"
+
+
+class HandQueries(Source):
+    def hand(self, hand_id: str) -> Hand | None:
+        rows = self._rows(f"SELECT {HAND_COLUMNS} FROM hands WHERE id = ?", hand_id)
+        return hand_from_row(rows[0]) if rows else None
+
+    def count_hands(self) -> int:
+        return self._value("SELECT count(*) FROM hands")
+
+    def enrolment_count(self) -> int:
+        """Rises whenever a hand is added, which outdates a search for duplicates."""
+        return self.setting("enrolments") or 0
+
+    def samples(self, hand_id: str) -> list[StoredSample]:
+        """Oldest first, which puts the enrolment samples before the learned ones."""
+        with self.snapshot() as view:
+            rows = view.db.execute(
+                "SELECT person_id, number, time, gate, sealed FROM samples"
+                " JOIN hands ON hands.id = hand_id WHERE hand_id = ? ORDER BY number",
+                [hand_id],
+            ).fetchall()
+            return [
+                StoredSample(
+                    number,
+                    from_micros(time),
+                    gate,
+                    view.unseal(sealed, "sample", person_id, hand_id, f"{number} {gate}"),
+                )
+                for person_id, number, time, gate, sealed in rows
+            ]
+
+    def summary(self, hand_id: str, model_id: str) -> bytes | None:
+        return self._template_part("summary", hand_id, model_id)
+
+    def template(self, hand_id: str, model_id: str) -> bytes | None:
+        return self._template_part("template", hand_id, model_id)
+
+    def summaries(self, model_id: str) -> Iterator[tuple[str, bytes]]:
+        """Each hand's id and summary. An altered one is left out: it must not shut out the rest."""
+        query = f"SELECT person_id, hand_id, summary FROM {OWNED_TEMPLATES} WHERE model_id = ?"
+        with self.snapshot() as view:
+            for person_id, hand_id, sealed in view.db.execute(query, [model_id]):
+                try:
+                    yield (
+                        hand_id,
+                        view.vault.unseal(sealed, "summary", person_id, hand_id, model_id),
+                    )
+                except BrokenSeal:
+                    log.error("hand %s is left out: its stored template was altered", hand_id)
+
+    def hand_ids(self, lacking_model: str | None = None) -> list[str]:
+        """Of all hands, or of those with no template for a model."""
+        rows = self._rows(
+            "SELECT id FROM hands WHERE NOT EXISTS"
+            " (SELECT 1 FROM templates WHERE hand_id = hands.id AND model_id = ?)",
+            lacking_model,
+        )
+        return [hand_id for (hand_id,) in rows]
+
+    def _template_part(self, part: str, hand_id: str, model_id: str) -> bytes | None:
+        query = (
+            f"SELECT person_id, {part} FROM {OWNED_TEMPLATES} WHERE hand_id = ? AND model_id = ?"
+        )
+        with self.snapshot() as view:
+            for person_id, sealed in view.db.execute(query, [hand_id, model_id]).fetchall():
+                return view.unseal(sealed, part, person_id, hand_id, model_id)
+        return None
+
+
+class HandChanges(HandQueries):
+    view: Snapshot
+
+    def add_hand(self, person_id: str, new: NewHand, time: datetime) -> Hand:
+        hand = Hand(
+            new_id(), person_id, new.side and str(new.side), time, None, 0, len(new.samples), 0
+        )
+        self._rows(
+            "INSERT INTO hands (id, person_id, side, enrolled, enrolled_samples)"
+            " VALUES (?, ?, ?, ?, ?)",
+            *(hand.id, person_id, hand.side, to_micros(time), hand.enrolled_samples),
+        )
+        for sample in new.samples:
+            self.add_sample(hand, sample, None, time)
+        self.put_template(hand, new.template)
+        self._rows("UPDATE people SET unused_since = NULL WHERE id = ?", person_id)
+        self._rows("REPLACE INTO settings VALUES ('enrolments', ?)", self.enrolment_count() + 1)
+        return hand
+
+    def add_sample(self, hand: Hand, sample: bytes, gate: str | None, time: datetime) -> None:
+        number = self._value(
+            "SELECT ifnull(max(number), 0) + 1 FROM samples WHERE hand_id = ?", hand.id
+        )
+        sealed = self.view.vault.seal(sample, "sample", hand.person_id, hand.id, f"{number} {gate}")
+        self._rows(
+            "INSERT INTO samples (hand_id, number, time, gate, sealed) VALUES (?, ?, ?, ?, ?)",
+            *(hand.id, number, to_micros(time), gate, sealed),
+        )
+        if gate is not None:
+            self._rows("UPDATE hands SET updated = ? WHERE id = ?", to_micros(time), hand.id)
+
+    def learned_numbers(self, hand_id: str) -> list[int]:
+        query = "SELECT number FROM samples WHERE hand_id = ? AND gate IS NOT NULL ORDER BY number"
+        return [number for (number,) in self._rows(query, hand_id)]
+
+    def delete_learned(self, hand_id: str, numbers: Sequence[int]) -> None:
+        """Enrolment samples are never deleted, whatever the numbers."""
+        self.view.db.executemany(
+            "DELETE FROM samples WHERE hand_id = ? AND number = ? AND gate IS NOT NULL",
+            [(hand_id, number) for number in numbers],
+        )
+
+    def set_side(self, hand_id: str, side: str) -> None:
+        self._rows("UPDATE hands SET side = ? WHERE id = ?", str(side), hand_id)
+
+    def put_template(self, hand: Hand, template: StoredTemplate) -> None:
+        seal, owner = self.view.vault.seal, (hand.person_id, hand.id, template.model_id)
+        self._rows(
+            "REPLACE INTO templates (hand_id, model_id, summary, template) VALUES (?, ?, ?, ?)",
+            hand.id,
+            template.model_id,
+            seal(template.summary, "summary", *owner),
+            seal(template.template, "template", *owner),
+        )
+
+    def revise_hand(self, hand: Hand, template: StoredTemplate) -> None:
+        """Call after changing a hand's samples or side: other models' templates are outdated."""
+        self._rows("DELETE FROM templates WHERE hand_id = ?", hand.id)
+        self.put_template(hand, template)
+        self._rows(
+            "UPDATE hands SET revision = revision + 1, learned_samples = ? WHERE id = ?",
+            *(len(self.learned_numbers(hand.id)), hand.id),
+        )
+
+    def delete_hand(self, hand_id: str) -> None:
+        self._rows("DELETE FROM hands WHERE id = ?", hand_id)
+
+    def delete_other_templates(self, model_id: str, limit: int) -> int:
+        return self.view.db.execute(
+            "DELETE FROM templates WHERE rowid IN"
+            " (SELECT rowid FROM templates WHERE model_id != ? LIMIT ?)",
+            [model_id, limit],
+        ).rowcount

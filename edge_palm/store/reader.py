@@ -1,0 +1,125 @@
+"""Reading the store, from any process and any thread, without ever waiting for its writer."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from edge_palm.store import database, schema
+from edge_palm.store.database import DatabaseFile
+from edge_palm.store.errors import StoreFault, as_store_faults, damaged
+from edge_palm.store.events import EventQueries
+from edge_palm.store.hands import HandQueries
+from edge_palm.store.people import PeopleQueries
+from edge_palm.store.settings import SettingQueries
+from edge_palm.store.snapshot import Snapshot
+from edge_palm.store.timetable import TimetableQueries
+
+IDLE_CONNECTIONS = 4  # each holds up to 2 MB of cache
+
+
+class Queries(PeopleQueries, HandQueries, EventQueries, TimetableQueries, SettingQueries):
+    """Everything that can be asked, of a store or inside a transaction."""
+
+
+class Store(Queries):
+    """Every query may raise StoreFault. A folder that never held a store reads as empty."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._lock = threading.Lock()
+        self._file: DatabaseFile | None = None
+        self._idle: list[Snapshot] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._lock:
+            self._close_idle()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Snapshot]:
+        with as_store_faults(self.folder):
+            file, view = self._borrow()
+            try:
+                view.db.execute("BEGIN")
+                yield view
+                view.db.rollback()
+            except BaseException:
+                view.db.close()
+                raise
+            self._give_back(file, view)
+
+    def check(self) -> list[str]:
+        """The store's problems, if any. Reads all of it, which takes a while when it is large."""
+        try:
+            with self.snapshot() as view:
+                if self._file is None:
+                    return []
+                view.vault  # noqa: B018 (proves the key)
+                if (verdict := view.value("PRAGMA quick_check(1)")) != "ok":
+                    raise damaged(self.folder, verdict.splitlines()[-1])
+                models = view.db.execute("SELECT DISTINCT model_id FROM templates").fetchall()
+            problems = [self._hand_problem(hand_id, models) for hand_id in self.hand_ids()]
+        except StoreFault as fault:
+            return [str(fault)]
+        if not os.access(self.folder, os.W_OK):
+            problems.append(f"{self.folder} is read-only; check the disk and its permissions")
+        return [problem for problem in problems if problem]
+
+    def _hand_problem(self, hand_id: str, models: list[tuple[str]]) -> str | None:
+        remedy = "remove it and enrol it again"
+        try:
+            self.samples(hand_id)
+            remedy = "run `edge-palm model rebuild`"
+            for (model_id,) in models:
+                self.summary(hand_id, model_id)
+                self.template(hand_id, model_id)
+        except StoreFault:
+            if standing := self.access(hand_id):
+                return f"a hand of {standing.person.name!r} is damaged; {remedy}"
+        return None
+
+    def _borrow(self) -> tuple[DatabaseFile | None, Snapshot]:
+        try:
+            return self._borrow_current()
+        except (StoreFault, FileNotFoundError, sqlite3.OperationalError):
+            return self._borrow_current()  # a restore may have swapped the file just then
+
+    def _borrow_current(self) -> tuple[DatabaseFile | None, Snapshot]:
+        file = database.current_file(self.folder)
+        with self._lock:
+            if file is None and self._file is not None:
+                raise damaged(self.folder, "it has been deleted")
+            if file != self._file:
+                self._close_idle()
+                self._file = file
+            if self._idle:
+                return file, self._idle.pop()
+        return file, Snapshot(self.folder, _open(file))
+
+    def _give_back(self, file: DatabaseFile | None, view: Snapshot) -> None:
+        with self._lock:
+            if file == self._file and len(self._idle) < IDLE_CONNECTIONS:
+                self._idle.append(view)
+            else:
+                view.db.close()
+
+    def _close_idle(self) -> None:
+        while self._idle:
+            self._idle.pop().db.close()
+
+
+def _open(file: DatabaseFile | None) -> sqlite3.Connection:
+    if file is not None:
+        return database.open_to_read(file.path)
+    empty = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    schema.migrate(empty)
+    return empty

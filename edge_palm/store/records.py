@@ -1,0 +1,161 @@
+"""What the store takes and gives. Times are aware; samples and templates are opaque bytes."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Literal
+
+from edge_palm.door.access import Access
+from edge_palm.door.schedule import Schedule
+
+CodeKind = Literal["card", "pin", "duress"]
+Scope = Literal["read", "full"]
+
+
+@dataclass(frozen=True)
+class Consent:
+    time: datetime
+    actor: str  # who confirmed that the person had agreed
+
+
+@dataclass(frozen=True)
+class Hand:
+    id: str
+    person_id: str
+    side: str | None  # unknown until seen live, since a photo may be mirrored
+    enrolled: datetime
+    updated: datetime | None  # when it last learned
+    revision: int  # rises with every change, so that work on an older state can be dropped
+    enrolled_samples: int
+    learned_samples: int
+
+    @property
+    def confirmed(self) -> bool:
+        return self.side is not None
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    name: str
+    added: datetime
+    consent: Consent | None
+    schedule: str | None  # its name; None is at any time
+    valid_from: date | None
+    valid_until: date | None  # inclusive
+    suspended: bool
+    last_granted: datetime | None
+    codes: tuple[CodeKind, ...]  # which ones they have; the codes themselves are not kept
+    hands: tuple[Hand, ...]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """All that the door needs in order to grant a matched hand, as of one moment."""
+
+    person: Person
+    hand: Hand
+    access: Access
+    holidays: frozenset[date]
+
+
+@dataclass(frozen=True)
+class Claim:
+    person_id: str
+    hand_ids: tuple[str, ...]
+    duress: bool
+
+
+@dataclass(frozen=True)
+class StoredSample:
+    number: int  # rises in the order of storing, whatever the clock did
+    time: datetime
+    gate: str | None  # the gate through which it was learned; None for an enrolment sample
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class StoredTemplate:
+    model_id: str
+    summary: bytes = field(repr=False)
+    template: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class NewHand:
+    samples: tuple[bytes, ...] = field(repr=False)
+    side: str | None
+    template: StoredTemplate
+
+
+@dataclass(frozen=True)
+class Learning:
+    """One sample that a granted hand is to keep, and its template with that sample in it."""
+
+    hand_id: str
+    revision: int  # of the hand when its old template was read
+    sample: bytes = field(repr=False)
+    gate: str
+    forget: int | None  # which learned sample makes room, counting from the oldest
+    template: StoredTemplate
+    confidence: float
+
+
+@dataclass(frozen=True)
+class NamedSchedule:
+    name: str
+    hours: Schedule
+    unlocking: bool  # the door stands unlocked in these hours, after the day's first grant
+    people: int
+
+
+@dataclass(frozen=True)
+class Holiday:
+    day: date
+    name: str
+
+
+@dataclass(frozen=True)
+class Token:
+    name: str
+    scope: Scope
+    added: datetime
+
+
+@dataclass(frozen=True)
+class NewEvent:
+    """`detail` never holds a person's name, so that erasing them need not search the text."""
+
+    type: str
+    person_id: str | None = None
+    hand_id: str | None = None
+    reason: str | None = None
+    confidence: float | None = None
+    threshold: float | None = None
+    actor: str | None = None
+    detail: str | None = None
+    time: datetime | None = None  # None is the time of writing
+
+
+@dataclass(frozen=True)
+class Event:
+    id: int
+    time: datetime
+    type: str
+    person: str | None
+    person_id: str | None
+    hand_id: str | None
+    reason: str | None
+    confidence: float | None
+    threshold: float | None
+    actor: str | None
+    detail: str | None
+    clock_trusted: bool
+
+
+@dataclass(frozen=True)
+class EventFilter:
+    type: str | None = None
+    person_id: str | None = None
+    name: str | None = None  # any part of a present or former person's name
+    since: datetime | None = None  # included
+    until: datetime | None = None  # excluded

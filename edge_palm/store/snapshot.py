@@ -1,0 +1,59 @@
+"""The base of all queries: one consistent view of the database, and the key to its seals."""
+
+import sqlite3
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+from edge_palm.store.errors import damaged
+from edge_palm.store.vault import BrokenSeal, Vault, open_vault
+
+
+class Snapshot:
+    def __init__(self, folder: Path, db: sqlite3.Connection) -> None:
+        self.folder = folder
+        self.db = db
+        self._vault: Vault | None = None
+
+    @property
+    def vault(self) -> Vault:
+        """Opened on first use, so that names and events can be listed when the key is lost."""
+        if self._vault is None:
+            self._vault = open_vault(self.folder, self.setting("data_key"))
+        return self._vault
+
+    def value(self, query: str, *parameters: object) -> Any:
+        """The first column of the first row, or None."""
+        row = self.db.execute(query, parameters).fetchone()
+        return row[0] if row else None
+
+    def setting(self, name: str) -> Any:
+        return self.value("SELECT value FROM settings WHERE name = ?", name)
+
+    def unseal(self, sealed: bytes, what: str, person_id: str, hand_id: str, part: str) -> bytes:
+        try:
+            return self.vault.unseal(sealed, what, person_id, hand_id, part)
+        except BrokenSeal:
+            raise damaged(self.folder, f"a {what} of hand {hand_id} was altered") from None
+
+
+class Source(ABC):
+    """Where queries get their snapshot: a read-only connection, or the open transaction."""
+
+    folder: Path
+
+    @abstractmethod
+    def snapshot(self) -> AbstractContextManager[Snapshot]: ...
+
+    def _rows(self, query: str, *parameters: object) -> list[Any]:
+        with self.snapshot() as view:
+            return view.db.execute(query, parameters).fetchall()
+
+    def _value(self, query: str, *parameters: object) -> Any:
+        with self.snapshot() as view:
+            return view.value(query, *parameters)
+
+    def setting(self, name: str) -> Any:
+        with self.snapshot() as view:
+            return view.setting(name)

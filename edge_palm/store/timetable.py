@@ -1,0 +1,68 @@
+"""Named schedules and holidays."""
+
+from datetime import date
+
+from edge_palm.door.schedule import Schedule
+from edge_palm.store.errors import NotFound
+from edge_palm.store.names import clean_name, name_key
+from edge_palm.store.records import Holiday, NamedSchedule
+from edge_palm.store.snapshot import Source
+
+
+class TimetableQueries(Source):
+    def schedules(self) -> list[NamedSchedule]:
+        rows = self._rows(
+            "SELECT name, hours, unlocking,"
+            " (SELECT count(*) FROM people WHERE schedule_id = schedules.id)"
+            " FROM schedules ORDER BY key"
+        )
+        return [
+            NamedSchedule(name, Schedule.parse(hours), bool(unlocking), people)
+            for name, hours, unlocking, people in rows
+        ]
+
+    def schedule(self, name: str) -> NamedSchedule:
+        self.schedule_id(name)
+        return next(found for found in self.schedules() if name_key(found.name) == name_key(name))
+
+    def schedule_id(self, name: str) -> int:
+        if found := self._value("SELECT id FROM schedules WHERE key = ?", name_key(name)):
+            return found
+        known = ", ".join(
+            repr(name) for (name,) in self._rows("SELECT name FROM schedules LIMIT 9")
+        )
+        hint = f"there are {known}" if known else "make it first with `edge-palm schedules set`"
+        raise NotFound(f"no schedule is called {name[:80]!r}; {hint}")
+
+    def unlock_schedules(self) -> list[Schedule]:
+        rows = self._rows("SELECT hours FROM schedules WHERE unlocking")
+        return [Schedule.parse(hours) for (hours,) in rows]
+
+    def holidays(self) -> list[Holiday]:
+        rows = self._rows("SELECT day, name FROM holidays ORDER BY day")
+        return [Holiday(date.fromisoformat(day), name) for day, name in rows]
+
+
+class TimetableChanges(TimetableQueries):
+    def save_schedule(self, name: str, hours: Schedule) -> None:
+        name = clean_name(name, "schedule's name")
+        self._rows(
+            "INSERT INTO schedules (name, key, hours) VALUES (?, ?, ?)"
+            " ON CONFLICT (key) DO UPDATE SET hours = excluded.hours",
+            *(name, name_key(name), str(hours)),
+        )
+
+    def set_unlocking(self, name: str, unlocking: bool) -> None:
+        query = "UPDATE schedules SET unlocking = ? WHERE id = ?"
+        self._rows(query, unlocking, self.schedule_id(name))
+
+    def delete_schedule(self, name: str) -> None:
+        self._rows("DELETE FROM schedules WHERE id = ?", self.schedule_id(name))
+
+    def add_holiday(self, day: date, name: str) -> None:
+        name = clean_name(name, "holiday's name") if name.strip() else ""
+        self._rows("REPLACE INTO holidays VALUES (?, ?)", day.isoformat(), name)
+
+    def delete_holiday(self, day: date) -> None:
+        if not self._rows("DELETE FROM holidays WHERE day = ? RETURNING day", day.isoformat()):
+            raise NotFound(f"{day} is not a holiday")

@@ -1,0 +1,181 @@
+"""The store's one writer."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Self
+
+from edge_palm.store import database, files
+from edge_palm.store.database import DatabaseFile
+from edge_palm.store.errors import StoreFault, StoreLocked, as_store_faults, damaged
+from edge_palm.store.events import EventChanges
+from edge_palm.store.hands import HandChanges
+from edge_palm.store.people import PeopleChanges, new_id
+from edge_palm.store.reader import Queries, Store
+from edge_palm.store.settings import SettingChanges
+from edge_palm.store.snapshot import Snapshot
+from edge_palm.store.timetable import TimetableChanges
+from edge_palm.store.vault import new_key, wrap_key
+
+WIPE_WAIT_MS = 2000  # for readers to finish; only a backup holds its snapshot for longer
+BUSY_WAIT_MS = 5000
+LOG_LIMIT_BYTES = 8_000_000  # a large transaction's log is cut back to this
+
+
+class Transaction(
+    PeopleChanges, HandChanges, EventChanges, TimetableChanges, SettingChanges, Queries
+):
+    def __init__(self, view: Snapshot) -> None:
+        self.view = view
+        self.folder = view.folder
+        self.wipe = False  # set it if what was deleted must also leave the write-ahead log
+
+    def snapshot(self) -> AbstractContextManager[Snapshot]:
+        return nullcontext(self.view)
+
+
+class Writer:
+    """Holds the state folder's lock until closed. Threads take turns.
+
+    A store that cannot be used does not raise here, so that the door can run on and a restore
+    can mend it: `fault` says what is wrong, and each write tries again.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.store = Store(folder)
+        self.fault: StoreFault | None = None
+        self._turn = threading.RLock()
+        self._folder_lock: int | None = None
+        self._file: DatabaseFile | None = None
+        self._view: Snapshot | None = None
+        self._wipe_due = True  # a kill may have come between a removal and its wiping
+        with suppress(StoreFault), self._noting_faults():
+            self._open()
+            self._wipe(wait_ms=0)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._turn:
+            # Closing under a reader keeps the log's files, which a full disk could not make anew.
+            with suppress(StoreFault):
+                self.store.setting("model")
+            self._disconnect()
+            self.store.close()
+            if self._folder_lock is not None:
+                os.close(self._folder_lock)
+                self._folder_lock = None
+
+    @contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        """On disk when the block has ended well, and undone if it has not."""
+        with self._turn, self._noting_faults():
+            transaction = Transaction(self._open())
+            db = transaction.view.db
+            changes = db.total_changes
+            db.execute("BEGIN IMMEDIATE")
+            try:
+                yield transaction
+                db.commit()
+            finally:
+                db.rollback()
+            if db.total_changes > changes:
+                self.fault = None
+            self._wipe_due |= transaction.wipe
+            self._wipe(WIPE_WAIT_MS if transaction.wipe else 0)
+
+    @contextmanager
+    def replacing(self, staged: Path, data_key: bytes) -> Iterator[Transaction]:
+        """A last transaction on a staged database, which then takes the store's place."""
+        with self._turn, as_store_faults(self.folder):
+            self._lock_folder()
+            with closing(database.open_staged(staged)) as db:
+                transaction = Transaction(Snapshot(self.folder, db))
+                db.execute("BEGIN")
+                yield transaction
+                transaction.set_setting("data_key", wrap_key(self.folder, data_key))
+                db.commit()
+            self._install(staged, self.folder / f"store-{new_id()}.db")
+            self._disconnect()
+            self.store.close()
+            self.fault, self._wipe_due = None, True
+            with suppress(StoreFault), self._noting_faults():
+                self._open()
+                self._wipe(wait_ms=0)
+
+    @contextmanager
+    def _noting_faults(self) -> Iterator[None]:
+        try:
+            with as_store_faults(self.folder):
+                yield
+        except StoreFault as fault:
+            self.fault = fault
+            self._disconnect()
+            raise
+
+    def _lock_folder(self) -> None:
+        if self._folder_lock is None:
+            files.make_folder(self.folder)
+            try:
+                self._folder_lock = files.lock(self.folder)
+            except BlockingIOError:
+                raise StoreLocked(f"another edge-palm is writing to {self.folder}") from None
+
+    def _open(self) -> Snapshot:
+        self._lock_folder()
+        file = database.current_file(self.folder)
+        if file is None:
+            if self._file is not None:
+                raise damaged(self.folder, "it has been deleted")
+            self._create()
+            return self._open()
+        if self._view is None or file != self._file:
+            self._disconnect()
+            self._file = file
+            self._view = Snapshot(self.folder, database.open_to_write(file.path))
+            self._view.db.execute(f"PRAGMA journal_size_limit = {LOG_LIMIT_BYTES}")
+            self._view.vault  # noqa: B018 (nothing is written beside the wrong key)
+            if not (self.folder / database.POINTER).exists():
+                database.make_current(file.path)
+        return self._view
+
+    def _create(self) -> None:
+        with files.scratch_folder(self.folder) as scratch:
+            staged = scratch / database.FIRST_NAME
+            with closing(database.create(staged)) as db:
+                wrapped = wrap_key(self.folder, new_key())
+                Transaction(Snapshot(self.folder, db)).set_setting("data_key", wrapped)
+            self._install(staged, self.folder / database.FIRST_NAME)
+
+    @staticmethod
+    def _install(staged: Path, path: Path) -> None:
+        database.open_to_write(staged).close()  # it gets its log mode before any reader sees it
+        files.move(staged, path)
+        database.make_current(path)
+
+    def _wipe(self, wait_ms: int) -> None:
+        """Leave no copy of what was deleted. If a reader is in the way, the next write retries."""
+        if not (self._wipe_due and self._view and self._file):
+            return
+        db, in_use = self._view.db, self._file.path.name
+        with suppress(sqlite3.OperationalError, OSError):  # the change itself is safely stored
+            files.sweep_scratch(self.folder)
+            for path in self.folder.glob(database.ALL_DATABASES):
+                if database.is_superseded(path.name, in_use):
+                    path.unlink()
+            db.execute(f"PRAGMA busy_timeout = {wait_ms}")
+            self._wipe_due = bool(self._view.value("PRAGMA wal_checkpoint(TRUNCATE)"))
+        db.execute(f"PRAGMA busy_timeout = {BUSY_WAIT_MS}")
+
+    def _disconnect(self) -> None:
+        if self._view is not None:
+            self._view.db.close()
+            self._view = None
