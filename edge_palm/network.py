@@ -1,5 +1,10 @@
 """A TensorFlow Lite graph as a function from one array to arrays."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 import numpy as np
 
 try:
@@ -12,8 +17,9 @@ class Network:
     """Runs on one core. An instance belongs to one thread: the interpreter has no lock."""
 
     def __init__(self, graph: bytes) -> None:
-        self._interpreter = Interpreter(model_content=graph, num_threads=1)
-        self._interpreter.allocate_tensors()
+        with _without_banner():
+            self._interpreter = Interpreter(model_content=graph, num_threads=1)
+            self._interpreter.allocate_tensors()
         (source,) = self._interpreter.get_input_details()
         self.shape: tuple[int, ...] = tuple(source["shape"])
         self._input = source["index"]
@@ -24,3 +30,16 @@ class Network:
         self._interpreter.set_tensor(self._input, values.reshape(self.shape))
         self._interpreter.invoke()
         return [self._interpreter.get_tensor(index) for index in self._outputs]
+
+
+@contextmanager
+def _without_banner() -> Iterator[None]:
+    """The runtime announces its delegate on standard error, and has no setting to stop it."""
+    standard_error = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(standard_error, 2)
+        os.close(standard_error)

@@ -1,0 +1,34 @@
+"""Who a hand belongs to: templates, search, confidence, enrolment checks and online learning."""
+
+from edge_palm.matching.attempt import MAX_FRAMES, Attempt, Match
+from edge_palm.matching.enrolment import (
+    MAX_ENROLLED,
+    MIN_ENROLLED,
+    AlreadyEnrolled,
+    DifferentHands,
+    EnrolmentError,
+    check_enrolment,
+)
+from edge_palm.matching.gallery import Gallery
+from edge_palm.matching.learning import Lesson, learn
+from edge_palm.matching.matcher import Learned, Matcher
+from edge_palm.matching.template import Gate, Template
+
+__all__ = [
+    "MAX_ENROLLED",
+    "MAX_FRAMES",
+    "MIN_ENROLLED",
+    "AlreadyEnrolled",
+    "Attempt",
+    "DifferentHands",
+    "EnrolmentError",
+    "Gallery",
+    "Gate",
+    "Learned",
+    "Lesson",
+    "Match",
+    "Matcher",
+    "Template",
+    "check_enrolment",
+    "learn",
+]

@@ -1,0 +1,49 @@
+"""The one scale: −log10 of the chance that a stranger scores this high against one hand.
+
+Every further sample or look is one more chance for a stranger, and is paid for in full (the union
+bound), so no setting and no amount of learning can raise that chance.
+"""
+
+import math
+
+import numpy as np
+
+STRANGERS = 1e-5  # the default share of strangers' attempts that may open the door
+LOWEST_THRESHOLD = 6.0
+
+# Learned samples lift a hand at most this far above what its enrolment samples alone give. If an
+# attacker does teach the door another hand, that hand must still resemble the enrolled one.
+LEASH = 3.0
+
+# Half of the allowed chance goes to the palm alone, and half to palms whose fingers win the vote.
+# The vote is set to pass 1 stranger in 100; ten times that is allowed for other cameras.
+FINGER_PASS_RATE = 0.1
+PALM_SHARE = 0.5
+FINGER_BONUS = math.log10(1 + (1 - PALM_SHARE) / PALM_SHARE / FINGER_PASS_RATE)
+# Outside this span the fingers could change no decision, so the time to trace them is saved.
+DOUBTFUL, CERTAIN = 4.0, 10.0
+
+
+def threshold(hands: int, strangers: float = STRANGERS) -> float:
+    """The confidence at which `strangers` of all strangers' attempts pass, with `hands` searched."""
+    return max(LOWEST_THRESHOLD, math.log10(max(hands, 1) / strangers))
+
+
+def best_of(rarities: np.ndarray, looks: int = 1) -> np.ndarray:
+    """The palm's confidence, from the rarity of its score against each sample on the last axis."""
+    chances = rarities.shape[-1] * looks / PALM_SHARE
+    return np.asarray(np.maximum(rarities.max(axis=-1) - math.log10(chances), 0))
+
+
+def leashed(rarities: np.ndarray, enrolled: int, looks: int = 1) -> float:
+    """The palm's confidence against a template whose first `enrolled` samples are permanent."""
+    return float(min(best_of(rarities, looks), best_of(rarities[:enrolled], looks) + LEASH))
+
+
+def fingers_count(palm: float) -> bool:
+    return DOUBTFUL <= palm < CERTAIN
+
+
+def with_fingers(palm: float) -> float:
+    """The confidence of a palm whose fingers won the vote."""
+    return min(palm + FINGER_BONUS, CERTAIN)

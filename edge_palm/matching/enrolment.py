@@ -1,0 +1,63 @@
+"""What must hold before samples become a hand."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from edge_palm.errors import EdgePalmError
+from edge_palm.matching.attempt import Attempt
+from edge_palm.matching.gallery import Gallery
+from edge_palm.matching.matcher import Matcher
+from edge_palm.matching.probe import View
+from edge_palm.palm.detail import Windows, blocks
+
+MIN_ENROLLED, MAX_ENROLLED = 2, 8
+SAME_HAND = 5.5  # the rarity that two samples need: a stranger's photo slips in once in 100,000
+
+
+class EnrolmentError(EdgePalmError):
+    """The samples cannot be enrolled."""
+
+
+class DifferentHands(EnrolmentError):
+    def __init__(self, index: int) -> None:
+        super().__init__(index)
+        self.index = index
+
+    def __str__(self) -> str:
+        return f"photo {self.index + 1} does not show the same hand as the rest; enrol one hand"
+
+
+class AlreadyEnrolled(EnrolmentError):
+    def __init__(self, hand_id: str) -> None:
+        super().__init__(hand_id)
+        self.hand_id = hand_id
+
+    def __str__(self) -> str:
+        return "this hand is already enrolled"
+
+
+def check_enrolment(matcher: Matcher, samples: Sequence[View], gallery: Gallery) -> None:
+    if not MIN_ENROLLED <= len(samples) <= MAX_ENROLLED:
+        raise EnrolmentError(
+            f"enrol a hand from {MIN_ENROLLED} to {MAX_ENROLLED} photos, not {len(samples)}"
+        )
+    # Anything matches its own copy, so a copy is no evidence that the picture shows a palm.
+    if all(np.array_equal(a.crop, b.crop) for a, b in combinations(samples, 2)):
+        raise EnrolmentError("the photos are one and the same picture; take another of the hand")
+    _check_one_hand(matcher, samples)
+    for sample in samples:
+        match = Attempt(matcher, gallery).add(sample, live=False)
+        if match.accepted and match.hand_id:
+            raise AlreadyEnrolled(match.hand_id)
+
+
+def _check_one_hand(matcher: Matcher, samples: Sequence[View]) -> None:
+    """One sample must match all the others."""
+    templates = np.stack([blocks(sample.crop) for sample in samples])
+    scores = np.stack([Windows(sample.crop).scores(templates) for sample in samples])
+    same = matcher.model.calibration.rarity((scores + scores.T) / 2) >= SAME_HAND
+    typical = same[same.sum(axis=1).argmax()]
+    if not typical.all():
+        raise DifferentHands(int(typical.argmin()))

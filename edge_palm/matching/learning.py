@@ -1,0 +1,61 @@
+"""Keeping a template current: the fused-confidence rule of Amayeh et al., behind two gates."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from edge_palm.fingers import vouches
+from edge_palm.matching.attempt import Match
+from edge_palm.matching.confidence import best_of, leashed
+from edge_palm.matching.matcher import Matcher
+from edge_palm.matching.probe import Probe, View
+from edge_palm.matching.template import Gate, Template
+from edge_palm.palm.detail import blocks
+
+MAX_LEARNED = 6
+PALM_MARGIN = 2.0  # above the entry threshold: a hundred times rarer than a false grant
+UPDATE_INTERVAL_S = 6 * 3600  # so that one visit cannot replace all that was learned
+
+
+@dataclass(frozen=True)
+class Lesson:
+    gate: Gate
+    template: Template
+    forget: int | None  # the learned sample, oldest first, that makes room
+
+
+def learn(
+    matcher: Matcher, template: Template, sample: View, match: Match, since_update_s: float | None
+) -> Lesson | None:
+    """What a granted hand teaches its template, if anything."""
+    if not match.accepted or (since_update_s is not None and since_update_s < UPDATE_INTERVAL_S):
+        return None
+    probe = Probe(sample)
+    gate = _gate(matcher, template, probe, match.threshold)
+    if gate is None:
+        return None
+    full = template.learned >= MAX_LEARNED
+    oldest = template.enrolled if full else None
+    kept = [row != oldest for row in range(len(template.blocks))]
+    embedding = matcher.embed(sample.crop).astype(np.float16)
+    taught = replace(
+        template,
+        blocks=np.concatenate([template.blocks[kept], [blocks(sample.crop)]]),
+        embeddings=np.concatenate([template.embeddings[kept], [embedding]]),
+        has_palm=np.append(template.has_palm[kept], gate == Gate.PALM),
+        fingers=template.fingers.update(matcher.model.fingers, probe.fingers, oldest),
+    )
+    return Lesson(gate, taught, 0 if full else None)
+
+
+def _gate(matcher: Matcher, template: Template, probe: Probe, threshold: float) -> Gate | None:
+    """Judges this very sample: the grant may have come from another frame."""
+    rarities = matcher.rarities(probe, template)
+    if best_of(rarities[: template.enrolled]) < threshold:
+        return None
+    if leashed(rarities, template.enrolled) >= threshold + PALM_MARGIN:
+        return Gate.PALM
+    fingers = matcher.model.fingers
+    return (
+        Gate.FINGERS if vouches(fingers, template.fingers.scores(fingers, probe.fingers)) else None
+    )

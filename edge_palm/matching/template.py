@@ -1,0 +1,81 @@
+"""What a hand is compared with. It is derived from the hand's samples, and only cached."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+
+from edge_palm.arrays import pack, unpack
+from edge_palm.fingers import FingerTemplate
+from edge_palm.hand import Side
+from edge_palm.palm.detail import middle
+from edge_palm.palm.embedding import unit
+
+SCREEN_SHAPE = (3, 3, 128)  # the inner blocks of one sample
+
+
+class Gate(StrEnum):
+    """How a sample came to be learned. Through the palm's gate, the fingers learn too."""
+
+    FINGERS = "fingers"
+    PALM = "palm"
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """One row a sample: first the enrolled, which stay for good, then the learned, oldest first."""
+
+    blocks: np.ndarray  # int8 [samples, 5, 5, 128]
+    embeddings: np.ndarray  # float16 [samples, d]
+    has_palm: np.ndarray  # bool [samples]; false where only the fingers learned
+    fingers: FingerTemplate
+    enrolled: int
+    side: Side | None  # None until the hand has been seen live: a photo may be mirrored
+    relief: np.ndarray | None  # the mean that the liveness check measured at enrolment
+
+    @property
+    def learned(self) -> int:
+        return len(self.blocks) - self.enrolled
+
+    @property
+    def summary(self) -> bytes:
+        """What a search keeps in memory: the most typical sample's middle, and the mean embedding."""
+        embeddings = self.embeddings[self.has_palm].astype(np.float32)
+        mean = unit(embeddings.mean(axis=0))
+        typical = self.blocks[self.has_palm][(embeddings @ mean).argmax()]
+        return middle(typical).tobytes() + mean.astype("<f4").tobytes()
+
+    def with_side(self, side: Side) -> "Template":
+        return replace(self, side=side)
+
+    def to_bytes(self) -> bytes:
+        arrays = {
+            "blocks": self.blocks,
+            "embeddings": self.embeddings,
+            "has_palm": self.has_palm,
+            "enrolled": np.array(self.enrolled, np.uint8),
+            "side": np.array(str(self.side or "")),
+        }
+        if self.relief is not None:
+            arrays["relief"] = self.relief
+        return pack(arrays | self.fingers.to_arrays())
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Template":
+        arrays = unpack(data)
+        side = arrays["side"].item()
+        return cls(
+            blocks=arrays["blocks"],
+            embeddings=arrays["embeddings"],
+            has_palm=arrays["has_palm"],
+            fingers=FingerTemplate.from_arrays(arrays),
+            enrolled=int(arrays["enrolled"]),
+            side=Side(side) if side else None,
+            relief=arrays.get("relief"),
+        )
+
+
+def read_summary(summary: bytes) -> tuple[np.ndarray, np.ndarray]:
+    """The screening blocks and the embedding in a `Template.summary`."""
+    screen = np.ndarray(SCREEN_SHAPE, np.int8, summary)
+    return screen, np.frombuffer(summary, "<f4", offset=screen.nbytes)

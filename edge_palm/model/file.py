@@ -1,0 +1,36 @@
+"""One file with everything that the trainer learned."""
+
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from edge_palm.arrays import pack, unpack
+from edge_palm.fingers import FingerModel
+from edge_palm.model.calibration import Calibration
+from edge_palm.model.identity import ModelError, seal, unseal
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    graph: bytes  # TensorFlow Lite: normalised crop → Gabor points → LDA
+    calibration: Calibration
+    fingers: FingerModel
+    id: str = ""  # from the file's checksum; templates are cached under it
+
+    def to_bytes(self) -> bytes:
+        arrays = {"graph": np.frombuffer(self.graph, np.uint8), "scores": self.calibration.scores}
+        return seal(zlib.compress(pack(arrays | self.fingers.to_arrays())))
+
+
+def load_model(path: Path | None = None) -> Model:
+    """The model in `path`, or the shipped one."""
+    identity, payload = unseal(path)
+    try:
+        arrays = unpack(zlib.decompress(payload))
+        calibration = Calibration(arrays["scores"])
+        fingers = FingerModel.from_arrays(arrays)
+        return Model(arrays["graph"].tobytes(), calibration, fingers, identity)
+    except (zlib.error, KeyError, TypeError, ValueError) as error:
+        raise ModelError(f"{path} is damaged: a part is missing; train it again") from error

@@ -1,0 +1,160 @@
+"""Detail matching: small blocks of skin that may each shift, but only along with their neighbours.
+
+Every block's correlation is divided by its own RMS over all shifts. Blur, stripes and the edge of
+a hand raise the correlation at every shift alike, so they cannot raise the score.
+"""
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from edge_palm.palm import CROP
+
+# The pass band, as Gaussian widths in pixels. It is narrow on purpose: blur then changes the
+# strength of what is left but hardly its shape, and strangers score alike on every camera.
+SMOOTH, BACKGROUND = 1.8, 2.0
+FAINT = 0.1  # lines weaker than this share of the median fade out; all others count alike
+GLARE = 253  # grey level at which a patch of skin is burnt out
+GLARE_RIM = 7  # pixels across; the rim of a burnt patch looks like a line
+
+BLOCKS = 5  # a side
+SAMPLES = 8  # a side of a block
+SPACING = 3  # pixels between samples
+STEP = 2  # pixels between shifts
+REACH = 9  # steps each way
+VALUES = 2 * SAMPLES * SAMPLES  # in a block
+CORNER = (CROP - (BLOCKS * SAMPLES - 1) * SPACING) // 2
+SHIFTS = 2 * REACH + 2  # a side; the last row and column are a fence between surfaces
+FENCE = -1e3
+
+LEAST_ENERGY = SAMPLES * SAMPLES / 4  # a window that is mostly blank is not scaled up to a full one
+LEAST_RMS = 127 * SAMPLES / np.sqrt(VALUES)  # what a full block gives against white noise
+BATCH = 16  # templates at a time, so that their surfaces stay in the cache
+
+
+def detail_map(crop: np.ndarray) -> np.ndarray:
+    """Float32 [128, 128, 2]: the direction of the skin's lines, as a vector of twice the angle."""
+    smooth = cv2.GaussianBlur(cv2.log(crop.astype(np.float32) + 4), (0, 0), SMOOTH)
+    band = smooth - cv2.GaussianBlur(smooth, (0, 0), BACKGROUND)
+    straight = cv2.Sobel(band, -1, 2, 0) - cv2.Sobel(band, -1, 0, 2)
+    slanted = cv2.Sobel(band, -1, 1, 1, scale=2)
+    strength = cv2.magnitude(straight, slanted)
+    some = np.sort(strength[::4, ::4], axis=None)
+    gain = 1 / (strength + np.float32(FAINT * some[len(some) // 2] + 1e-5))
+    if crop.max() >= GLARE:
+        burnt = (cv2.blur(crop, (3, 3)) >= GLARE).astype(np.uint8)
+        gain[cv2.dilate(burnt, np.ones((GLARE_RIM, GLARE_RIM), np.uint8)) > 0] = 0
+    return cv2.merge([straight * gain, slanted * gain])
+
+
+def blocks(crop: np.ndarray) -> np.ndarray:
+    """A template's side of a comparison: int8 [5, 5, 128]."""
+    grid = detail_map(crop)[CORNER::SPACING, CORNER::SPACING][
+        : BLOCKS * SAMPLES, : BLOCKS * SAMPLES
+    ]
+    cut = grid.reshape(BLOCKS, SAMPLES, BLOCKS, SAMPLES, 2).swapaxes(1, 2)
+    return np.rint(127 * cut).astype(np.int8).reshape(BLOCKS, BLOCKS, VALUES)
+
+
+def middle(template: np.ndarray) -> np.ndarray:
+    """The inner 3×3 blocks: a third of the work, and enough to rank candidates."""
+    return template[1:-1, 1:-1]
+
+
+class Windows:
+    """A probe's side of a comparison: what lies under every block at every shift."""
+
+    def __init__(self, crop: np.ndarray) -> None:
+        margin = (REACH + 1) * STEP
+        padded = cv2.copyMakeBorder(detail_map(crop), *[margin] * 4, cv2.BORDER_CONSTANT, value=0)
+        padded = padded[CORNER + STEP :, CORNER + STEP :]
+        self._windows = _unfold(padded)
+        energy = _window_energy(padded)
+        scaled_to = np.maximum(energy, LEAST_ENERGY)
+        self._gain = (_inside(1, 0) / np.sqrt(scaled_to))[..., None]
+        self._filled = np.maximum((energy / scaled_to) @ _inside(1, 0), 1)[..., None]
+        self._fence = _inside(0, FENCE)[:, None]
+
+    def scores(self, templates: np.ndarray) -> np.ndarray:
+        """One score for each of `templates` [n, side, side, 128]. Strangers get about 1.8."""
+        batches = range(0, len(templates), BATCH)
+        return np.concatenate([self._scores(templates[i : i + BATCH]) for i in batches])
+
+    def _scores(self, templates: np.ndarray) -> np.ndarray:
+        count, side = templates.shape[:2]
+        part = (slice((BLOCKS - side) // 2, (BLOCKS + side) // 2),) * 2
+        surfaces = self._windows[part] @ templates.astype(np.float32).transpose(1, 2, 3, 0)
+        surfaces *= self._gain[part]
+        power = np.einsum("ijsn,ijsn->ijn", surfaces, surfaces) / self._filled[part]
+        surfaces /= np.maximum(np.sqrt(power), np.float32(LEAST_RMS))[:, :, None]
+        surfaces += self._fence
+        by_columns, by_rows = _join(surfaces), _join(surfaces.swapaxes(0, 1))
+        whole = _join(np.stack([by_columns, by_rows], axis=1))
+        return whole.reshape(2, -1, count).max(axis=1).mean(axis=0) / side**2
+
+
+def _join(chain: np.ndarray) -> np.ndarray:
+    """The best total of a chain of surfaces [link, ..., shifts, n], for each shift of its middle.
+
+    Neighbouring links may differ by one step. Both ends are folded in together.
+    """
+    ends: np.ndarray | float = 0
+    for link in range(len(chain) // 2):
+        ends = _spread(chain[link :: len(chain) - 1 - 2 * link][:2] + ends)
+    assert isinstance(ends, np.ndarray)
+    return chain[len(chain) // 2] + ends[0] + ends[1]
+
+
+def _spread(surfaces: np.ndarray) -> np.ndarray:
+    """The maximum over each shift's 3×3 neighbourhood. Fences let it run over one flat array."""
+    flat = surfaces.ravel()
+    for stride in (surfaces.shape[-1], surfaces.shape[-1] * SHIFTS):
+        wider = flat.copy()
+        np.maximum(flat[stride:], flat[:-stride], out=wider[stride:])
+        np.maximum(wider[:-stride], flat[stride:], out=wider[:-stride])
+        flat = wider
+    return flat.reshape(surfaces.shape)
+
+
+def _inside(value: float, fence: float) -> np.ndarray:
+    surface = np.full((SHIFTS, SHIFTS), fence, np.float32)
+    surface[:-1, :-1] = value
+    return surface.ravel()
+
+
+def _unfold(padded: np.ndarray) -> np.ndarray:
+    """[5, 5, shifts, 128]. Blocks in one column overlap as they shift, and share their windows."""
+    pairs = padded.view(np.complex64)[..., 0]  # a pixel's two values move as one
+    down, right = pairs.strides
+    pitch = SAMPLES * SPACING
+    rows = as_strided(
+        pairs,
+        (BLOCKS, SHIFTS, len(pairs), SAMPLES),
+        (pitch * right, STEP * right, down, SPACING * right),
+    ).copy()
+    lines = rows.view(f"V{rows.strides[2]}")[..., 0]  # and so does a window's whole row
+    column, shift, line = lines.strides
+    tops = (BLOCKS - 1) * pitch // STEP + SHIFTS
+    windows = as_strided(
+        lines, (BLOCKS, tops, SHIFTS, SAMPLES), (column, STEP * line, shift, SPACING * line)
+    ).copy()
+    values = windows.view(np.float32)
+    column, top, window, value = values.strides
+    return as_strided(
+        values, (BLOCKS, BLOCKS, SHIFTS**2, VALUES), (pitch // STEP * top, column, window, value)
+    )
+
+
+def _window_energy(padded: np.ndarray) -> np.ndarray:
+    """[5, 5, shifts]: the squared length of each window."""
+    comb = np.zeros((SAMPLES - 1) * SPACING + 1, np.float32)
+    comb[::SPACING] = 1
+    squares = cv2.transform(padded * padded, np.ones((1, 2), np.float32))
+    sums = cv2.sepFilter2D(squares, -1, comb, comb, anchor=(0, 0))
+    down, right = sums.strides
+    pitch = SAMPLES * SPACING
+    return as_strided(
+        sums,
+        (BLOCKS, BLOCKS, SHIFTS, SHIFTS),
+        (pitch * down, pitch * right, STEP * down, STEP * right),
+    ).reshape(BLOCKS, BLOCKS, -1)

@@ -1,0 +1,1 @@
+"""From palm crops and finger masks to a model."""

@@ -1,0 +1,49 @@
+"""A data set's images as the door would see them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from edge_palm.hand import HandFinder, Origin, Side, Unusable, crop_fault
+from edge_palm.model.hand_networks import landmark_network, palm_detector
+from edge_palm.palm import CROP
+from edge_palm.photos import read_photo
+from edge_palm_tools.datasets import Entry
+from edge_palm_tools.progress import progress
+
+
+@dataclass(frozen=True, eq=False)
+class Still:
+    """What matching needs of a photo or a ready-made crop."""
+
+    crop: np.ndarray
+    fingers: tuple[np.ndarray | None, ...] = (None,) * 5
+    side: Side = Side.RIGHT
+    origin: Origin = Origin.PHOTO
+    relief: np.ndarray | None = None
+
+
+def usable(crop: np.ndarray) -> Still | None:
+    return None if crop_fault(crop) else Still(crop)
+
+
+def look_at(
+    entries: Sequence[Entry], alter: Callable[[np.ndarray, int], np.ndarray] | None = None
+) -> list[Still | None]:
+    """One view an entry; None where the door would refuse it. `alter` edits each photo first."""
+    finder = HandFinder(palm_detector(), landmark_network())
+    views = []
+    for index, entry in enumerate(progress(entries, "Reading images")):
+        image = read_photo(entry.path)
+        views.append(_view(finder, alter(image, index) if alter else image, entry.kind))
+    return views
+
+
+def _view(finder: HandFinder, image: np.ndarray, kind: str | None) -> Still | None:
+    if kind == "palm" or (kind is None and image.shape[:2] == (CROP, CROP)):
+        grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+        return usable(cv2.resize(grey, (CROP, CROP), interpolation=cv2.INTER_AREA))
+    seen = finder.find(image)
+    return None if isinstance(seen, Unusable) else Still(seen.crop, seen.fingers, seen.side)
