@@ -1,3 +1,4 @@
 from edge_palm.cli import main
 
-main(prog_name="edge-palm")
+if __name__ == "__main__":
+    main(prog_name="edge-palm")

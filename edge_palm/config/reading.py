@@ -45,6 +45,8 @@ def load_config(given: Path | None = None) -> Config:
         if len(data) > MAX_BYTES:
             raise ValueError("this is too large to be a configuration")
         return _table(Config, tomllib.loads(data.decode("utf-8-sig")), "", path.absolute().parent)
+    except PermissionError as error:
+        raise ConfigError(f"{path} is private; run this command with sudo") from error
     except OSError as error:
         raise ConfigError(f"{path}: cannot read the configuration: {error.strerror}") from error
     except UnicodeDecodeError as error:

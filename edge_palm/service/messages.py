@@ -152,6 +152,7 @@ class Revised:
 
     presentation: int
     hand_id: str
+    revision: int  # the stored hand's, read before the template that this one is made from
     side: str
     model_id: str
     summary: bytes = field(repr=False)

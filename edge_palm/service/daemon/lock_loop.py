@@ -17,7 +17,7 @@ from edge_palm.door.lock import Lock, LockState, Switches
 from edge_palm.door.signals import Cue, Hint, Panel
 from edge_palm.hardware.door_pins import DoorPins
 from edge_palm.service.clock import UnitClock
-from edge_palm.service.notify import notify
+from edge_palm.service.daemon.notify import notify
 
 PERIOD_S = 0.02
 WATCHDOG_EVERY_S = 0.5
@@ -44,12 +44,16 @@ class LockLoop:
         self._levels = (False,) * len(self._outputs)
         self._other_alarms: frozenset[Alarm] = frozenset()
         self._mutex = threading.Lock()
-        self._ended = False
+        self._stopping = self._ended = False
 
-    def run(self, stop: threading.Event) -> None:
+    def stop(self) -> None:
+        """Safe in a signal handler. The relay is off within one period."""
+        self._stopping = True
+
+    def run(self) -> None:
         fed_at = 0.0
         try:
-            while not stop.is_set():
+            while not self._stopping:
                 readings = [pin is not None and it.read(pin.is_active) for pin, it in self._inputs]
                 with self._step() as now:
                     self._lock.sense(Switches(*readings), now)

@@ -1,0 +1,9 @@
+"""The door process. Its threads, from the one that matters most:
+
+    lock_loop    the pins and the watchdog; waits for nothing
+    gatekeeper   reports and codes become grants or refusals; reads the store
+    recorder     writes the store
+    supervisor   keeps a vision process running
+
+`process` starts and joins them.
+"""

@@ -1,0 +1,54 @@
+"""A thread that does jobs in order, and one chore at a steady pace."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import ParamSpec
+
+P = ParamSpec("P")
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    """A job that fails is logged, and the next one runs. Jobs may be posted before the start."""
+
+    def __init__(self, name: str, every_s: float) -> None:
+        self._name, self._every_s = name, every_s
+        self._jobs: SimpleQueue[Callable[[], object]] = SimpleQueue()
+        self._stopped = False
+
+    def start(self, chore: Callable[[], None]) -> None:
+        threading.Thread(target=self._run, args=(chore,), name=self._name, daemon=True).start()
+
+    def post(self, job: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> None:
+        self._jobs.put(partial(job, *args, **kwargs))
+
+    def catch_up(self, patience_s: float) -> bool:
+        """Wait for all that has been posted so far. False if that took too long."""
+        done = threading.Event()
+        self.post(done.set)
+        return done.wait(patience_s)
+
+    def stop(self, patience_s: float) -> None:
+        self.catch_up(patience_s)
+        self._stopped = True
+        self.post(lambda: None)
+
+    def _run(self, chore: Callable[[], None]) -> None:
+        due = time.monotonic()
+        while not self._stopped:
+            job: Callable[[], object] = chore
+            if (wait_s := due - time.monotonic()) > 0:
+                with suppress(Empty):
+                    job = self._jobs.get(timeout=wait_s)
+            try:
+                job()
+            except Exception:
+                log.exception("a job of the %s failed", self._name)
+            if job is chore:
+                due = time.monotonic() + self._every_s
