@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from edge_palm.config import GpioConfig, load_config
+from edge_palm.config import ConfigError, GpioConfig, load_config
 
 FIRMWARE_CONFIG = Path("/boot/firmware/config.txt")
 
@@ -14,5 +14,8 @@ def boot_lines(gpio: GpioConfig) -> list[str]:
     ]
 
 
-if __name__ == "__main__":
-    print(*boot_lines(load_config().gpio), sep="\n")
+if __name__ == "__main__":  # for the installer
+    try:
+        print(*boot_lines(load_config().gpio), sep="\n")
+    except ConfigError as error:
+        raise SystemExit(error) from None

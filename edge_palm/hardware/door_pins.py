@@ -40,11 +40,6 @@ def open_door_pins(gpio: GpioConfig) -> Iterator[DoorPins]:
         def signal(pin: int | None) -> OutputDevice | None:
             return None if pin is None else output(pin)
 
-        def switch(pin: int | None, kind: type[InputDevice]) -> InputDevice | None:
-            if pin is None:
-                return None
-            return claimed.enter_context(kind(pin, pull_up=True, pin_factory=factory))
-
         leave_note(gpio)
         yield DoorPins(
             factory,
@@ -53,10 +48,24 @@ def open_door_pins(gpio: GpioConfig) -> Iterator[DoorPins]:
             red=signal(gpio.red),
             buzzer=signal(gpio.buzzer),
             alarm=signal(gpio.alarm),
-            exit_button=switch(gpio.exit_button, InputDevice),
-            door_sensor=switch(gpio.door_sensor, _NormallyClosed),
-            tamper=switch(gpio.tamper, _NormallyClosed),
+            **claimed.enter_context(open_switches(gpio, factory)),
         )
+
+
+@contextmanager
+def open_switches(gpio: GpioConfig, factory: Factory) -> Iterator[dict[str, InputDevice | None]]:
+    with ExitStack() as claimed:
+
+        def switch(pin: int | None, kind: type[InputDevice]) -> InputDevice | None:
+            if pin is None:
+                return None
+            return claimed.enter_context(kind(pin, pull_up=True, pin_factory=factory))
+
+        yield {
+            "exit_button": switch(gpio.exit_button, InputDevice),
+            "door_sensor": switch(gpio.door_sensor, _NormallyClosed),
+            "tamper": switch(gpio.tamper, _NormallyClosed),
+        }
 
 
 class _NormallyClosed(InputDevice):

@@ -10,6 +10,7 @@ from gpiozero.pins.local import LocalPiFactory
 
 from edge_palm.hardware.pins import PinError
 
+DEVICES = Path("/dev")
 CHIP_LABELS = {"pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835"}  # Pi 5, Pi 4, older
 PI_4_REVISION = 0xC03114
 
@@ -61,7 +62,7 @@ class HeaderFactory(LGPIOFactory):
 
 def _open_header_chip() -> tuple[int, int]:
     """The chip's number and handle. Kernels renumber the chips, but keep their labels."""
-    for device in sorted(Path("/dev").glob("gpiochip[0-9]*")):
+    for device in sorted(DEVICES.glob("gpiochip[0-9]*")):
         number = int(device.name.removeprefix("gpiochip"))
         with suppress(lgpio.error):
             handle = lgpio.gpiochip_open(number)
