@@ -73,6 +73,11 @@ class Rig:
         """Someone brings it into view, once those before them have left."""
         self._waiting.append(surface)
 
+    def dismiss(self) -> None:
+        """Whoever is in view leaves."""
+        if self.visit:
+            self.visit.leave(self._time)
+
     def now(self) -> float:
         return self._time
 

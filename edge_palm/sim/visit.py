@@ -23,7 +23,7 @@ class Visit:
         self._rng = rng
         self._stretch = int(rng.integers(1, 2**31)) if surface.supple else 0
         self._swing = np.array([_SWAY, _TREMOR]) * rng.uniform(0.3, 1, (2, 6))
-        self._hz = np.array([rng.uniform(*band, 6) for band in (_SWAY_HZ, _TREMOR_HZ)])
+        self._hz = np.array([rng.uniform(low, high, 6) for low, high in (_SWAY_HZ, _TREMOR_HZ)])
         self._phase = rng.uniform(0, 2 * np.pi, (2, 6))
         self._moves: list[tuple[float, np.ndarray]] = []  # when each starts, and where it ends
         self._leaves = arrives

@@ -44,7 +44,7 @@ class SimulatedWatch(Watch):
         self._tell_door(report)
         trial = isinstance(report, m.Enrolling) and report.samples == report.wanted
         over = isinstance(report, m.Verdict | m.Enrolled | m.NotEnrolled)
-        if (visit := self._rig.visit) and (trial or over):
-            visit.leave(self._rig.now())
-            if trial:
-                self._rig.show(visit.surface)
+        if trial or over:
+            self._rig.dismiss()
+        if trial and self._rig.visit:
+            self._rig.show(self._rig.visit.surface)

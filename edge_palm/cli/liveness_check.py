@@ -1,0 +1,94 @@
+"""`edge-palm liveness-check`: measure liveness on this unit. It opens nothing and keeps nothing."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import click
+import numpy as np
+
+from edge_palm.cli.options import config_option
+from edge_palm.config import Config
+from edge_palm.errors import EdgePalmError
+from edge_palm.hand import HandFinder
+from edge_palm.model.hand_networks import landmark_network, palm_detector
+from edge_palm.service.control import daemon_runs
+from edge_palm.service.vision.station import Station, real_station
+from edge_palm.service.vision.survey import Trial, faults_in, next_trial
+from edge_palm.sim import DrawnHand
+from edge_palm.sim.props import MEDIA
+from edge_palm.sim.rig import Rig
+from edge_palm.sim.site import Site
+from edge_palm.store.location import state_folder
+
+WAIT_S = 60
+SUBJECTS = {
+    "hand": "one live hand",
+    "print": "a life-size print of a hand, held flat",
+    "curved": "that print, bent",
+    "screen": "a photo of a hand on a phone or tablet",
+}
+
+
+@click.command()
+@config_option
+@click.option("--trials", type=click.IntRange(1, 1000), default=10, show_default=True)
+@click.option("--only", type=click.Choice(list(SUBJECTS)), multiple=True, help="Default: all four.")
+def liveness_check(config: Config, trials: int, only: tuple[str, ...]) -> None:
+    """Measure liveness on this unit, with a hand, a print and a screen.
+
+    Stop the service first. Exits 1 if a copy passed or something needs putting right.
+    """
+    faults = []
+    with _unit(config) as (station, bring):
+        for subject in only or SUBJECTS:
+            click.echo(f"Show {SUBJECTS[subject]}, {trials} times; take it away in between.")
+            click.echo("      finding     answer  roundness  depth")
+            made = []
+            for number in range(1, trials + 1):
+                bring(subject)
+                if (trial := next_trial(station, WAIT_S)) is None:
+                    raise EdgePalmError(f"no new hand came in {WAIT_S} s; run edge-palm doctor")
+                click.echo(f"{number:4}  {_row(trial)}")
+                made.append(trial)
+            passed = sum(trial.passed for trial in made)
+            click.echo(f"{passed} of {trials} passed as live.\n")
+            if subject == "hand":
+                faults += faults_in(made, config.liveness.exposure_ms)
+            elif passed:
+                faults.append(f"a copy ({subject}) passed: do not rely on the hand alone here")
+    click.echo("\n".join(f"To fix: {fault}" for fault in faults) or "Nothing to fix.")
+    sys.exit(bool(faults))
+
+
+def _row(trial: Trial) -> str:
+    if (reading := trial.reading) is None:
+        return trial.finding
+    return (
+        f"{trial.finding:10}  {reading.answer:6.2f}  {reading.roundness:9.3f}  {reading.depth:.3f}"
+    )
+
+
+@contextmanager
+def _unit(config: Config) -> Iterator[tuple[Station, Callable[[str], None]]]:
+    """The station, and what brings a subject before it: on a real unit, the installer does."""
+    config = replace(config, liveness=replace(config.liveness, enabled=True))
+    finder = HandFinder(palm_detector(), landmark_network())
+    if config.camera.kind == "simulated":
+        rig, hand, rng = Rig(Site()), DrawnHand.numbered(1), np.random.default_rng(0)
+
+        def bring(subject: str) -> None:
+            rig.dismiss()
+            rig.show(MEDIA[subject](hand, rng))
+
+        yield Station(rig, rig.lights, finder, config.liveness), bring
+        return
+    if not config.camera.real or config.gpio.left_light is None:
+        raise EdgePalmError("the check needs a camera, and [gpio] left_light and right_light")
+    if daemon_runs(state_folder()):
+        raise EdgePalmError(
+            "the door is using the camera; first run: sudo systemctl stop edge-palm"
+        )
+    with real_station(config, finder) as station:
+        yield station, lambda subject: None

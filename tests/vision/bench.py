@@ -1,0 +1,80 @@
+"""Vision on the rig with a real store. The caller gives the door's orders."""
+
+from contextlib import closing, contextmanager
+
+from edge_palm.config import LivenessConfig, MatchingConfig
+from edge_palm.hand import HandFinder, Origin
+from edge_palm.model.hand_networks import landmark_network, palm_detector
+from edge_palm.service import messages as m
+from edge_palm.service.operations import hands
+from edge_palm.service.operations.manager import LocalManager
+from edge_palm.service.vision.known_hands import KnownHands
+from edge_palm.service.vision.simulated import SimulatedWatch
+from edge_palm.service.vision.station import Station
+from edge_palm.service.vision.watch import Watch
+from edge_palm.sim import photo
+from edge_palm.store.records import NewHand, StoredTemplate
+from edge_palm.store.writer import Writer
+
+
+class Bench:
+    def __init__(self, writer):
+        self.manager = LocalManager(writer, "bench")
+        self.finder = HandFinder(palm_detector(), landmark_network())
+        self.hands = KnownHands(writer.store, MatchingConfig())
+        self.reports = []
+
+    def mount(self, rig, liveness=True, obliging=False):
+        """Starts watching for everyone. Only `obliging` visitors do as the door asks."""
+        self.rig = rig
+        station = Station(rig, rig.lights, self.finder, LivenessConfig(liveness))
+        parts = (station, self.hands, self.reports.append)
+        self.watch = SimulatedWatch(rig, *parts) if obliging else Watch(*parts)
+        self.watch.obey(m.Search(0, None))
+        self.run(1.5)
+        self.reports.clear()
+
+    def run(self, seconds, until=()):
+        """The first report of a kind in `until`, if one comes in time."""
+        start, end = len(self.reports), self.rig.now() + seconds
+        while self.rig.now() < end:
+            self.watch.step()
+            for report in self.reports[start:]:
+                if isinstance(report, until):
+                    return report
+        return None
+
+    def present(self, surface):
+        self.rig.show(surface)
+        return self.run(12, until=m.Verdict)
+
+    def said(self, kind):
+        return [report for report in self.reports if isinstance(report, kind)]
+
+    def enrol_from_photos(self, hand):
+        samples = [self.finder.find(photo(hand, shot)).sample(Origin.PHOTO) for shot in range(3)]
+        template = self.hands.matcher.template(samples)
+        stored = StoredTemplate(self.hands.model_id, template.summary, template.to_bytes())
+        return self._keep(NewHand(tuple(sample.to_bytes() for sample in samples), None, stored))
+
+    def gather(self, surface):
+        """A live enrolment's last report. It needs obliging visitors."""
+        self.watch.obey(m.Enrol(1))
+        self.rig.show(surface)
+        return self.run(60, until=(m.Enrolled, m.NotEnrolled))
+
+    def keep(self, enrolled):
+        stored = StoredTemplate(enrolled.model_id, enrolled.summary, enrolled.template)
+        return self._keep(NewHand(enrolled.samples, enrolled.side, stored))
+
+    def _keep(self, new):
+        request = hands.Enrolment(f"Resident {len(self.hands.gallery)}", consent=True)
+        (hand,) = self.manager.do(hands.enrol, request, new).hands
+        self.hands.refresh([hand.id])
+        return hand.id
+
+
+@contextmanager
+def open_bench(folder):
+    with closing(Writer(folder)) as writer:
+        yield Bench(writer)
