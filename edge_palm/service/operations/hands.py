@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from edge_palm.service.operations import people
 from edge_palm.service.operations.model import model_in_use
-from edge_palm.service.operations.people import Limits
 from edge_palm.service.operations.work import Work
 from edge_palm.store.errors import Conflict, InvalidInput, NotFound
 from edge_palm.store.names import clean_name
@@ -31,17 +29,12 @@ class Enrolment:
     name: str
     add_hand: bool = False  # to someone who is already there
     consent: bool = False
-    limits: Limits | None = None  # stored with the hand, so that they hold from the first moment
 
 
 def check_request(store: Queries, enrolment: Enrolment) -> Person | None:
     """Refuse before anyone holds up a hand. Returns the person, if it is not a new one."""
     if not enrolment.consent:
         raise InvalidInput("a hand is personal data: ask the person, then confirm their consent")
-    if limits := enrolment.limits:
-        limits.check()
-        if limits.schedule is not None:
-            store.schedule_id(limits.schedule)
     if enrolment.add_hand:
         person = store.person_named(enrolment.name)
         if len(person.hands) >= MAX_HANDS:
@@ -59,12 +52,11 @@ def enrol(
     work: Work, enrolment: Enrolment, new: NewHand, enrolments_seen: int | None = None
 ) -> Person:
     """`enrolments_seen` is `store.enrolment_count()` from before the search for duplicates."""
-    person = check_request(work.store, enrolment)
+    store = work.store
+    person = check_request(store, enrolment) or store.person(
+        store.add_person(enrolment.name, work.now)
+    )
     check_current(work, new.template.model_id, enrolments_seen)
-    if person is None:
-        person = people.add(work, enrolment.name, enrolment.limits)
-    elif enrolment.limits:
-        people.set_limits(work, person.id, enrolment.limits)
     if new.side and new.side in (hand.side for hand in person.hands):
         raise Conflict(f"{person.name!r} has a {new.side} hand enrolled; remove that one first")
     attach(work, person.id, new)

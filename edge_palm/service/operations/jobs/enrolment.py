@@ -7,6 +7,7 @@ from pathlib import Path
 from edge_palm.hand import Origin, Sample, Unusable
 from edge_palm.matching import (
     MAX_ENROLLED,
+    MIN_ENROLLED,
     AlreadyEnrolled,
     DifferentHands,
     Gallery,
@@ -21,7 +22,6 @@ from edge_palm.service.operations.uploads import Photo
 from edge_palm.store.errors import Conflict, InvalidInput
 from edge_palm.store.records import NewHand, Person
 
-MIN_PHOTOS = 2
 MAX_PHOTOS = 100  # of which the best MAX_ENROLLED are kept
 TRIES = 10  # each lost try means that another enrolment got through meanwhile
 
@@ -61,15 +61,15 @@ def enrol_from_photos(manager: Manager, enrolment: Enrolment, photos: Sequence[P
 
 def samples_of_one_hand(bench: Workbench, photos: Sequence[Photo]) -> list[Sample]:
     """The samples to keep. Every photo has to be usable, and of the same hand."""
-    if not MIN_PHOTOS <= len(photos) <= MAX_PHOTOS:
+    if not MIN_ENROLLED <= len(photos) <= MAX_PHOTOS:
         raise InvalidInput(
-            f"give {MIN_PHOTOS} to {MAX_PHOTOS} photos of one hand, not {len(photos)}"
+            f"give {MIN_ENROLLED} to {MAX_PHOTOS} photos of one hand, not {len(photos)}"
         )
     shots: dict[bytes, Shot] = {}
     for number, photo in enumerate(photos, start=1):
         shot = _shot(bench, number, photo)
         shots.setdefault(shot.sample.crop.tobytes(), shot)
-    if len(shots) < MIN_PHOTOS:
+    if len(shots) < MIN_ENROLLED:
         raise PhotosRefused("these are copies of one photo; take the hand away, then take another")
     first, *others = shots.values()
     for start in range(0, len(others), MAX_ENROLLED - 1):

@@ -1,0 +1,41 @@
+"""`edge-palm enroll`."""
+
+from pathlib import Path
+
+import click
+
+from edge_palm.cli.live import enrol_at_door
+from edge_palm.cli.managing import count, open_manager, say
+from edge_palm.service.control import NoDaemon
+from edge_palm.service.operations.hands import Enrolment, check_request
+from edge_palm.store.errors import InvalidInput
+
+
+@click.command()
+@click.argument("name")
+@click.argument("photos", metavar="[PHOTO]...", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--consent", is_flag=True, help="The person has agreed to their hand being kept.")
+@click.option("--add-hand", is_flag=True, help="NAME is already there; give them this hand too.")
+def enroll(name: str, photos: tuple[Path, ...], consent: bool, add_hand: bool) -> None:
+    """Enrol one hand, from two or more photos, or live at the door when none are given.
+
+    Show the open palm, fingers apart, and take the hand away between photos.
+    """
+    if not consent:
+        raise InvalidInput("a hand is personal data: ask the person, then add --consent")
+    if Path(name).suffix.lower() in (".jpg", ".jpeg", ".png", ".heic"):
+        raise InvalidInput("give the person's name first, and then the photos")
+    manager, enrolment = open_manager(), Enrolment(name, add_hand, consent)
+    check_request(manager.store, enrolment)
+    if not photos:
+        try:
+            enrol_at_door(name, add_hand)
+        except NoDaemon as error:
+            raise NoDaemon(f"{error}; start it, or give two or more photos") from None
+        return
+
+    from edge_palm.service.operations.jobs.enrolment import enrol_from_photos
+
+    person = enrol_from_photos(manager, enrolment, photos)
+    kept = count(person.hands[-1].enrolled_samples, "photo")
+    say(f"Enrolled {'a second hand of ' * (len(person.hands) > 1)}{person.name} from {kept}.")

@@ -1,0 +1,66 @@
+"""`edge-palm updates` and `edge-palm rollback`."""
+
+import json
+
+import click
+
+from edge_palm.cli.managing import (
+    choose_hands,
+    count,
+    hand_option,
+    json_option,
+    local,
+    open_manager,
+    open_store,
+    print_table,
+    read_time,
+    say,
+)
+from edge_palm.cli.options import config_option
+from edge_palm.config import Config
+from edge_palm.service.operations.exports import event_fields, explanation, history
+
+
+@click.command()
+@click.argument("name")
+@click.option("--grants", is_flag=True, help="With the confidence of their latest grants.")
+@json_option
+@config_option
+def updates(name: str, grants: bool, as_json: bool, config: Config) -> None:
+    """Show when NAME's hands learned a sample, and when they were rolled back."""
+    store, zone = open_store(), config.door.zone
+    person = store.person_named(name)
+    found = [event for event in history(store, person.id) if grants or event.type != "granted"]
+    if as_json:
+        for event in found:
+            click.echo(json.dumps(event_fields(event, zone)))
+        return
+    numbers: dict[str | None, str] = {h.id: str(n) for n, h in enumerate(person.hands, start=1)}
+    rows = [
+        (
+            local(event.time, zone, "seconds"),
+            numbers.get(event.hand_id, "removed"),
+            "" if event.confidence is None else f"{event.confidence:.1f}",
+            explanation(event) or event.type,
+        )
+        for event in found
+    ]
+    print_table(("TIME", "HAND", "CONFIDENCE", "WHAT"), rows)
+    if not rows:
+        say(f"The log shows no updates of {person.name}.")
+
+
+@click.command()
+@click.argument("name")
+@hand_option
+@click.option("--since", metavar="WHEN", help="Only what was learned from this time on.")
+@config_option
+def rollback(name: str, which: str | None, since: str | None, config: Config) -> None:
+    """Make NAME's hands forget what they have learned. The enrolment samples always stay."""
+    from edge_palm.service.operations.jobs.templates import roll_back
+
+    manager = open_manager()
+    person = manager.store.person_named(name)
+    start = read_time(since, config.door.zone) if since else None
+    forgotten = sum(roll_back(manager, hand.id, start) for hand in choose_hands(person, which))
+    say(f"Forgot {count(forgotten, 'learned sample')} of {person.name}.")

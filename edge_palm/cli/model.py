@@ -1,0 +1,52 @@
+"""`edge-palm model`."""
+
+from pathlib import Path
+
+import click
+
+from edge_palm.cli.managing import count, open_manager, open_store, say, show_progress
+from edge_palm.service.operations.model import model_in_use, stale_hands
+from edge_palm.store.settings import SHIPPED
+
+
+@click.group(invoke_without_command=True)
+def model() -> None:
+    """Show or change the recognition model. Nobody has to enrol again."""
+    if click.get_current_context().invoked_subcommand:
+        return
+    store = open_store()
+    say(f"In use: {model_in_use(store)}{' (shipped)' * (store.model_choice() == SHIPPED)}")
+    if previous := store.previous_model_choice():
+        say(f"Before: {previous}; `edge-palm model undo` goes back to it.")
+    if stale := stale_hands(store):
+        say(f"No template yet for {count(stale, 'hand')}; run `edge-palm model rebuild`.")
+
+
+@model.command()
+@click.argument("file")
+def use(file: str) -> None:
+    """Change to the model in FILE, or with `shipped` to the one that came with Edge Palm.
+
+    All templates are rebuilt first, while the door goes on with the old ones.
+    """
+    from edge_palm.service.operations.jobs.templates import change_model
+
+    path = None if file == SHIPPED else Path(file)
+    say(f"In use: {change_model(open_manager(), path, show_progress)}")
+
+
+@model.command()
+def undo() -> None:
+    """Go back to the model that was in use before the last change."""
+    from edge_palm.service.operations.jobs.templates import undo_model
+
+    say(f"In use: {undo_model(open_manager(), show_progress)}")
+
+
+@model.command()
+def rebuild() -> None:
+    """Build every template anew from its stored samples."""
+    from edge_palm.service.operations.jobs import templates
+
+    rebuilt = templates.rebuild(open_manager(), everything=True, progress=show_progress)
+    say(f"Rebuilt {count(rebuilt, 'template')}.")

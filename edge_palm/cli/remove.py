@@ -1,0 +1,32 @@
+"""`edge-palm remove`."""
+
+import click
+
+from edge_palm.cli.managing import count, open_manager, say, yes_option
+from edge_palm.service.operations import people
+
+
+@click.command()
+@click.argument("name")
+@click.option("--erase-events", is_flag=True, help="Their events too; also after a removal.")
+@yes_option
+def remove(name: str, erase_events: bool, yes: bool) -> None:
+    """Remove a person with their hands and codes, for good.
+
+    Past events keep the name until they age out. Backups made earlier still hold the person.
+    """
+    manager = open_manager()
+    store = manager.store
+    if erase_events and not store.find_person(name) and (former := store.former_ids(name)):
+        if not yes:
+            click.confirm("Erase the events of this removed person?", abort=True, err=True)
+        erased = sum(manager.do(people.erase_events, person_id) for person_id in former)
+        say(f"Erased {count(erased, 'event')}.")
+        return
+    person = store.person_named(name)
+    what = f"{person.name} with {count(len(person.hands), 'hand')}"
+    what += " and all their events" if erase_events else ""
+    if not yes:
+        click.confirm(f"Remove {what}?", abort=True, err=True)
+    manager.do(people.remove, person.id, erase_events)
+    say(f"Removed {what}.")

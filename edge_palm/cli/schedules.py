@@ -1,0 +1,52 @@
+"""`edge-palm schedules`."""
+
+import click
+
+from edge_palm.cli.managing import open_manager, open_store, print_table, say
+from edge_palm.service.operations import schedules as operations
+
+
+@click.group(invoke_without_command=True)
+def schedules() -> None:
+    """List or change the weekly schedules."""
+    if click.get_current_context().invoked_subcommand:
+        return
+    rows = [
+        (found.name, str(found.people), "yes" if found.unlocking else "", str(found.hours))
+        for found in open_store().schedules()
+    ]
+    print_table(("NAME", "PEOPLE", "UNLOCKS", "HOURS"), rows)
+    if not rows:
+        say('No schedules. Try: edge-palm schedules set Office "Mon-Fri 08:00-18:00"')
+
+
+@schedules.command("set")
+@click.argument("name")
+@click.argument("hours", nargs=-1, required=True)
+def set_(name: str, hours: tuple[str, ...]) -> None:
+    """Make a schedule or change its HOURS, as in "Mon-Fri 08:00-18:00; Sat,Hol 9-13".
+
+    On a holiday only the hours for Hol hold.
+    """
+    saved = open_manager().do(operations.save, name, " ".join(hours))
+    say(f"{saved.name}: {saved.hours}")
+
+
+@schedules.command()
+@click.argument("name")
+@click.argument("switch", type=click.Choice(["on", "off"], case_sensitive=False))
+def unlock(name: str, switch: str) -> None:
+    """Keep the door unlocked in a schedule's hours, from the day's first grant on."""
+    saved = open_manager().do(operations.set_unlocking, name, switch == "on")
+    if saved.unlocking:
+        say(f"After each day's first grant, the door is open to anyone {saved.hours}.")
+    else:
+        say(f"{saved.name} does not unlock the door.")
+
+
+@schedules.command()
+@click.argument("name")
+def delete(name: str) -> None:
+    """Delete a schedule that nobody has."""
+    open_manager().do(operations.delete, name)
+    say("Deleted the schedule.")
