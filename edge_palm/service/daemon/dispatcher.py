@@ -16,7 +16,6 @@ class Dispatcher:
 
     def __init__(self, parts: Parts) -> None:
         self.camera_ready = False
-        self.hands = 0
         self._parts = parts
         self._granted: m.Verdict | None = None
 
@@ -26,7 +25,6 @@ class Dispatcher:
             case m.Ready():
                 parts.gatekeeper.greet_vision()
             case m.Alive():  # only frames prove a camera
-                self.hands = report.hands
                 self._note_camera(None)
             case m.Failed():
                 self._note_camera(report.reason)
@@ -87,8 +85,10 @@ class ReplayDispatcher(Dispatcher):
             self._over = True
             self._finish(EdgePalmError(report.reason) if isinstance(report, m.Failed) else None)
             return
-        if isinstance(report, m.Ready) and self._parts.gatekeeper.delay_s():
-            self._skip()  # the last photo of an earlier replay is a minute ago too
+        if isinstance(report, m.Ready):
+            self.camera_ready = True
+            if self._parts.gatekeeper.delay_s():
+                self._skip()  # the last photo of an earlier replay is a minute ago too
         super().hear(report)
         if isinstance(report, m.Verdict):
             self._parts.recorder.worker.catch_up(REPLAY_PATIENCE_S)

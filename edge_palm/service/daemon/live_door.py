@@ -39,7 +39,7 @@ class LiveDoor:
             lockout_s=parts.gatekeeper.delay_s(),
             camera_ready=self._dispatcher.camera_ready,
             advice=aim.advice if aim else "",
-            hands=self._dispatcher.hands,
+            hands=parts.hands,
             liveness=config.liveness.enabled,
             time=parts.clock.now().astimezone(config.door.zone),
             clock=parts.clock.trust(),

@@ -54,9 +54,7 @@ class LockLoop:
         fed_at = 0.0
         try:
             while not self._stopping:
-                readings = [pin is not None and it.read(pin.is_active) for pin, it in self._inputs]
-                with self._step() as now:
-                    self._lock.sense(Switches(*readings), now)
+                self.poll()
                 if time.monotonic() - fed_at >= WATCHDOG_EVERY_S:
                     notify("WATCHDOG=1")
                     fed_at = time.monotonic()
@@ -65,6 +63,11 @@ class LockLoop:
             with self._mutex:
                 self._ended = True  # with no loop to end a release, none may begin
                 self._drive((False,) * len(self._outputs))
+
+    def poll(self) -> None:
+        readings = [pin is not None and switch.read(pin.is_active) for pin, switch in self._inputs]
+        with self._step() as now:
+            self._lock.sense(Switches(*readings), now)
 
     def release(self, cause: Cause) -> None:
         with self._step() as now:

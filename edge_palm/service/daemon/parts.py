@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 
 from edge_palm.config import Config
 from edge_palm.door.lock import LockState
@@ -18,6 +19,7 @@ from edge_palm.service.daemon.recorder import Recorder
 from edge_palm.service.messages import HandsChanged, Order
 from edge_palm.service.operations.manager import LocalManager
 from edge_palm.service.operations.work import Changed
+from edge_palm.store.errors import StoreFault
 from edge_palm.store.records import NewEvent
 from edge_palm.store.writer import Writer
 
@@ -47,6 +49,8 @@ class Parts:
         self.gatekeeper = Gatekeeper(config, clock, writer.store, lock, self.recorder, tell_vision)
         self.enroller = Enroller(self.manager, clock, self.recorder.worker, tell_vision)
         self.previews = Previews(tell_vision)
+        self.hands = 0  # kept here, so that the status never waits for the disk
+        self._count_hands()
 
     def announce(self) -> None:
         for subscriber in self.subscribers:
@@ -70,9 +74,15 @@ class Parts:
             self._replaced()
         elif changed.hands:
             self.tell_vision(HandsChanged(changed.hands))
+        if changed.everything or changed.hands:
+            self._count_hands()
         for event in changed.events:
             log_event(event)
         self.announce()
+
+    def _count_hands(self) -> None:
+        with suppress(StoreFault):
+            self.hands = self.manager.store.count_hands()
 
     def _fault_changed(self, part: str, problem: str | None) -> None:
         kind = "fault" if problem else "recovered"
