@@ -11,7 +11,7 @@ MAX_ORDER = 20
 ORDERS = tuple((n, m) for n in range(MAX_ORDER + 1) for m in range(n % 2, n + 1, 2))
 FEATURES = len(ORDERS)  # 121
 
-DISC_RADIUS = 1.9  # radii of gyration; steadier than the farthest pixel, and holds a whole finger
+DISC_RADIUS = 2.1  # radii of gyration; steadier than the farthest pixel, and holds a whole finger
 RINGS, SPOKES = 48, 128  # the polar grid: over two samples a wave at the highest order
 
 

@@ -11,14 +11,15 @@ CROP_SIZE = 128  # px
 PATCH_SIZE = 200  # px
 PATCH_MARGIN = 20  # patch px around the crop
 
-PALM_JOINTS = np.array([0, 1, 5, 9, 13, 17])
-PALM_PLACES = np.array([(74, 178), (116, 150), (128, -4), (84, -14), (44, -6), (6, 12)], float)
+# The joints that move with the palm, and where they lie in the crop of an average open hand.
+PALM_JOINTS = np.array([0, 1, 2, 5, 9, 13, 17])
+PALM_PLACES = np.array([(64, 184), (127, 155), (170, 101), (121, 2), (83, -8), (46, -1), (10, 18)])
 
 
 def fit_crop(landmarks: np.ndarray) -> np.ndarray:
-    """The affine map from frame to crop: fingers up, thumb to the right."""
-    sources = np.column_stack([landmarks[PALM_JOINTS], np.ones(len(PALM_JOINTS))])
-    return np.linalg.lstsq(sources, PALM_PLACES, rcond=None)[0].T
+    """The affine map from frame to crop: fingers up, thumb to the right, tilt undone."""
+    joints = np.column_stack([landmarks[PALM_JOINTS], np.ones(len(PALM_JOINTS))])
+    return np.linalg.lstsq(joints, PALM_PLACES, rcond=None)[0].T
 
 
 def side_seen(to_crop: np.ndarray) -> Side:

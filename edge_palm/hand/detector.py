@@ -12,8 +12,9 @@ from edge_palm.network import Network
 INPUT_SIZE = 192  # px
 ANCHOR_GRIDS = ((24, 2), (12, 6))  # cells a side, anchors a cell
 MIN_LOGIT = -1.0  # generous, since the landmark network confirms each palm
-HAND_SPAN = 2.6  # palm boxes; this and the next are what the landmark network was trained on
-HAND_SHIFT = 0.5  # palm boxes, toward the fingers
+# These frame a found hand as a tracked one is framed, so both give the same landmarks.
+HAND_SPAN = 2.7  # palm boxes
+HAND_SHIFT = 0.36  # palm boxes, toward the fingers
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def _anchors(cells: int, repeats: int) -> np.ndarray:
 def _letterbox(frame: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
     scale = INPUT_SIZE / max(frame.shape[:2])
     height, width = (max(1, round(side * scale)) for side in frame.shape[:2])
-    # Averaging every pixel would take a third of the network's time; sixteen a cell will do.
+    # Averaging every pixel would take a third of the network's time; four a cell will do.
     small = cv2.resize(frame, (2 * width, 2 * height))
     small = cv2.resize(small, (width, height), interpolation=cv2.INTER_AREA)
     left, top = (INPUT_SIZE - width) // 2, (INPUT_SIZE - height) // 2

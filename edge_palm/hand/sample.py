@@ -1,16 +1,13 @@
 """What is kept of one look at a hand. Templates are derived from it."""
 
-import io
-import zipfile
-import zlib
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import Any
 
 import cv2
 import numpy as np
 
+from edge_palm.arrays import pack, unpack
 from edge_palm.errors import EdgePalmError
 from edge_palm.hand.crop import crop_of
 from edge_palm.hand.landmarks import FINGER_NAMES
@@ -45,37 +42,40 @@ class Sample:
         return crop_of(self.patch)
 
     def to_bytes(self) -> bytes:
-        """A version byte and an npz archive. Lossless, so a rebuilt template is the same."""
+        """A version byte and named arrays. Lossless, so that a rebuilt template is the same."""
         images = {"patch": self.patch, **dict(zip(FINGER_NAMES, self.fingers, strict=True))}
-        arrays: dict[str, Any] = {
-            name: cv2.imencode(".png", image, [cv2.IMWRITE_PNG_COMPRESSION, 6])[1]
-            for name, image in images.items()
-            if image is not None
-        }
-        arrays |= {"landmarks": self.landmarks, "side": str(self.side), "origin": str(self.origin)}
+        arrays = {name: _encode(image) for name, image in images.items() if image is not None}
+        arrays["landmarks"] = self.landmarks
+        arrays["labels"] = np.array([self.side.value, self.origin.value])
         if self.relief is not None:
             arrays["relief"] = self.relief
-        archive = io.BytesIO()
-        np.savez_compressed(archive, **arrays)
-        return bytes([FORMAT_VERSION]) + archive.getvalue()
+        return bytes([FORMAT_VERSION]) + pack(arrays)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Sample":
         if data and data[0] > FORMAT_VERSION:
             raise SampleError("a sample was stored by a newer release; upgrade Edge Palm")
         try:
-            arrays = dict(np.load(io.BytesIO(data[1:]), allow_pickle=False))
+            arrays = unpack(data[1:])
+            side, origin = arrays["labels"].tolist()
             return cls(
                 patch=_decode(arrays["patch"]),
                 landmarks=arrays["landmarks"],
-                side=Side(arrays["side"].item()),
+                side=Side(side),
                 fingers=tuple(_decode(arrays[n]) if n in arrays else None for n in FINGER_NAMES),
                 relief=arrays.get("relief"),
-                origin=Origin(arrays["origin"].item()),
+                origin=Origin(origin),
             )
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError) as error:
+        except (KeyError, TypeError, ValueError) as error:
             raise SampleError("a stored sample is damaged; enrol the hand again") from error
 
 
+def _encode(image: np.ndarray) -> np.ndarray:
+    return cv2.imencode(".png", image, [cv2.IMWRITE_PNG_COMPRESSION, 6])[1]
+
+
 def _decode(png: np.ndarray) -> np.ndarray:
-    return cv2.imdecode(png, cv2.IMREAD_GRAYSCALE)
+    image = cv2.imdecode(png, cv2.IMREAD_GRAYSCALE)
+    if image is None:
+        raise ValueError("not a PNG")
+    return image

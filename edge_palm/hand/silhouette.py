@@ -1,4 +1,4 @@
-"""Which pixels are hand, judged by colours learned from this very frame."""
+"""Which pixels are hand: the palm by its colour, and the fingers by their traced outlines."""
 
 from dataclasses import dataclass
 
@@ -8,16 +8,23 @@ import numpy as np
 from edge_palm.hand.geometry import (
     compose,
     determinant,
+    inside,
+    invert,
     magnification,
     resample,
     transform,
     upright,
 )
 from edge_palm.hand.landmarks import FINGER_JOINTS, KNUCKLES, WRIST
+from edge_palm.hand.outlines import trace_outlines
+from edge_palm.hand.skin import skin_odds
 
-MARGIN = 36  # px around the landmarks
-FINGER_RADIUS = 19  # px; the view has the crop's scale, so every hand is about the same size
-PALM_OUTLINE = np.array([0, 1, 2, 5, 9, 13, 17])
+# Lengths are pixels of the view. It has the crop's scale, where a finger is about 36 wide.
+MARGIN = 44  # around the landmarks
+SURE_RADIUS = 9  # this near a bone is skin
+FINGER_REACH = 30  # farther than this from a bone is not
+PALM_REACH = 56
+PALM_CORNERS = np.array([0, 1, 5, 9, 13, 17])
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +32,10 @@ class Silhouette:
     """A hand seen upright at the crop's scale, thumb to the right."""
 
     view: np.ndarray  # uint8 BGR
+    to_view: np.ndarray  # 2×3 affine from the frame
     mask: np.ndarray  # uint8: 255 on the hand
     landmarks: np.ndarray  # [21, 2], view pixels
-    to_view: np.ndarray  # 2×3 affine from the frame
+    outlines: tuple[np.ndarray | None, ...]  # [points, 2] a finger; None unless clear and in frame
 
 
 def find_silhouette(frame: np.ndarray, landmarks: np.ndarray, to_crop: np.ndarray) -> Silhouette:
@@ -38,18 +46,30 @@ def find_silhouette(frame: np.ndarray, landmarks: np.ndarray, to_crop: np.ndarra
     joints = transform(to_view, landmarks)
     width, height = (joints.max(axis=0) + MARGIN).astype(int)
     view = resample(frame, to_view, (width, height))
-    skin, near = _skeleton(view, joints, 7), _skeleton(view, joints, 32)
-    colours = cv2.cvtColor(view, cv2.COLOR_BGR2YCrCb)
-    bins, ranges = [16, 32, 32], [0, 256] * 3
-    hand, ground = (cv2.calcHist([colours], [0, 1, 2], m, bins, ranges) for m in (skin, ~near))
-    hand, ground = hand / hand.sum(), ground / max(ground.sum(), 1)
-    mask = (hand > ground)[colours[..., 0] >> 4, colours[..., 1] >> 3, colours[..., 2] >> 3]
-    return Silhouette(view, cv2.medianBlur(mask * near | skin, 5), joints, to_view)
+
+    palm_core, palm_reach = (_palm(view, joints, radius) for radius in (SURE_RADIUS, PALM_REACH))
+    ground = ~(palm_reach | _bones(view, joints, FINGER_REACH))
+    ground[max(0, int(joints[WRIST, 1]) - PALM_REACH) :] = 0  # the forearm may be there
+    skin = skin_odds(view, palm_core | _bones(view, joints, SURE_RADIUS), ground)
+
+    mask = cv2.medianBlur(cv2.compare(skin, 0, cv2.CMP_GT) & palm_reach | palm_core, 5)
+    outlines: list[np.ndarray | None] = []
+    for outline in trace_outlines(view, skin, joints):
+        if outline is None:
+            outlines.append(None)
+            continue
+        cv2.fillPoly(mask, [outline.round().astype(np.int32)], 255)
+        whole = inside(transform(invert(to_view), outline), frame.shape).all()
+        outlines.append(outline if whole else None)
+    return Silhouette(view, to_view, mask, joints, tuple(outlines))
 
 
-def _skeleton(view: np.ndarray, joints: np.ndarray, radius: int) -> np.ndarray:
-    mask = np.zeros(view.shape[:2], np.uint8)
-    points = joints.round().astype(np.int32)
-    cv2.fillPoly(mask, [points[PALM_OUTLINE]], 255)
-    cv2.polylines(mask, [*points[FINGER_JOINTS], points[PALM_OUTLINE]], False, 255, 2 * radius)
-    return mask
+def _palm(view: np.ndarray, joints: np.ndarray, radius: int) -> np.ndarray:
+    polygon = [joints[PALM_CORNERS].round().astype(np.int32)]
+    mask = cv2.fillPoly(np.zeros(view.shape[:2], np.uint8), polygon, 255)
+    return cv2.polylines(mask, polygon, True, 255, 2 * radius)
+
+
+def _bones(view: np.ndarray, joints: np.ndarray, radius: int) -> np.ndarray:
+    fingers = list(joints[FINGER_JOINTS].round().astype(np.int32))
+    return cv2.polylines(np.zeros(view.shape[:2], np.uint8), fingers, False, 255, 2 * radius)

@@ -8,9 +8,12 @@ import scipy.linalg
 from edge_palm.errors import EdgePalmError
 from edge_palm.fingers import FingerModel, FingerTemplate, majority
 
-DIMENSIONS = 16
-SHRINKAGE = 0.1
-KERNEL_WIDTH = 3.0  # typical distances between strangers; a narrow kernel makes all of them equal
+DIMENSIONS = 40
+# A few dozen hands cannot fill a 121×121 covariance, so each finger borrows from the others, and
+# every direction is given some noise.
+BORROWED = 0.3  # share
+NOISE_FLOOR = 0.3  # of the mean variance within a hand
+KERNEL_WIDTH = 3.0  # strangers are about 1.4 apart; a narrow kernel makes all of them equal
 ACCEPT_RATE = 0.01  # strangers who win the vote, as in the paper
 UPDATE_RATE = 0.005  # strangers whose best finger clears the tighter threshold
 ENROLLED = 2  # samples a template while the thresholds are set
@@ -46,21 +49,31 @@ def train_fingers(features: np.ndarray, subjects: np.ndarray) -> FingerModel:
 
 
 def _fit(features: np.ndarray, subjects: np.ndarray) -> FingerModel:
-    weighting = np.stack([_weighting(finger, subjects) for finger in features.swapaxes(0, 1)])
-    return FingerModel(weighting.astype(np.float32), KERNEL_WIDTH, accept=0, update=0)
+    scatters = np.array([_scatters(finger, subjects) for finger in features.swapaxes(0, 1)])
+    scatters += BORROWED * (scatters[1:].mean(axis=0) - scatters)  # the thumb is unlike the rest
+    weighting = np.array([_weighting(*pair) for pair in scatters], np.float32)
+    return FingerModel(np.nanmean(features, axis=0), weighting, KERNEL_WIDTH, accept=0, update=0)
 
 
-def _weighting(features: np.ndarray, subjects: np.ndarray) -> np.ndarray:
-    """[121, k]: the directions in which hands differ most for how much one hand varies."""
+def _scatters(features: np.ndarray, subjects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One finger's covariance over all photos, and over pairs of photos of one hand.
+
+    Counting pairs gives more say to hands with many photos, which have been seen on more days.
+    """
     seen = ~np.isnan(features[:, 0])
     features = features[seen].astype(np.float64)
-    _, hand = np.unique(subjects[seen], return_inverse=True)
-    means = np.stack([features[hand == index].mean(axis=0) for index in range(hand.max() + 1)])
-    within = np.cov((features - means[hand]).T)
-    within += SHRINKAGE * np.trace(within) / len(within) * np.eye(len(within))
-    total = np.cov(features.T)
-    spread, directions = scipy.linalg.eigh(total, within)
-    return np.asarray(directions[:, -DIMENSIONS:] / np.sqrt(2 * spread[-DIMENSIONS:].sum()))
+    _, hand, counts = np.unique(subjects[seen], return_inverse=True, return_counts=True)
+    means = np.stack([features[hand == index].mean(axis=0) for index in range(len(counts))])
+    deviations = features - means[hand]
+    within = (deviations.T * counts[hand]) @ deviations / (counts * (counts - 1)).sum()
+    return np.cov(features.T), within
+
+
+def _weighting(total: np.ndarray, within: np.ndarray) -> np.ndarray:
+    """[121, k]: the directions in which hands differ most for how much one hand varies."""
+    floor = NOISE_FLOOR * np.trace(within) / len(within) + 1e-12  # photos may be copies
+    _, directions = scipy.linalg.eigh(total, within + floor * np.eye(len(within)))
+    return np.asarray(directions[:, -DIMENSIONS:])
 
 
 def _stranger_scores(model: FingerModel, features: np.ndarray, subjects: np.ndarray) -> np.ndarray:
