@@ -10,9 +10,8 @@ from edge_palm.sim import skin
 from edge_palm.sim.anatomy import CUFF_Y, Anatomy
 from edge_palm.sim.surface import PAINT_PX, PAINT_PX_PER_MM, SHEET_MM, Surface, form_of
 
-# Weeks after which nothing would be left of each feature.
-WRINKLES_LAST_WEEKS = 20
-CREASES_LAST_WEEKS = 40
+# Weeks after which nothing would be left. Far faster than life, so that learning has work to do.
+WRINKLES_LAST_WEEKS = (17, 23)  # from one hand to another
 SHAPE_LASTS_WEEKS = 30
 
 _PALE, _DARK = np.array([178, 196, 236]), np.array([84, 112, 160])  # B, G, R
@@ -46,13 +45,13 @@ class DrawnHand:
         return cls(seed, side, Anatomy.random(rng), tone, creases, wrinkles)
 
     def after(self, weeks: float) -> "DrawnHand":
-        """This hand later: fingers swell or thin, old lines fade and new ones form."""
+        """This hand later: fingers swell or thin, wrinkles fade and new ones form."""
         future = self._seeded((*self.seed, 3), self.side)
+        lasting = np.random.default_rng((*self.seed, 6)).uniform(*WRINKLES_LAST_WEEKS)
         return replace(
             self,
             anatomy=self.anatomy.towards(future.anatomy, min(weeks / SHAPE_LASTS_WEEKS, 1)),
-            creases=_mixed(self.creases, future.creases, min(weeks / CREASES_LAST_WEEKS, 1)),
-            wrinkles=_mixed(self.wrinkles, future.wrinkles, min(weeks / WRINKLES_LAST_WEEKS, 1)),
+            wrinkles=_mixed(self.wrinkles, future.wrinkles, min(weeks / lasting, 1)),
         )
 
     def blended(self, other: "DrawnHand", share: float) -> "DrawnHand":

@@ -15,7 +15,7 @@ _MAIN_LINES = np.array(
         [(38, 25), (0, 38), (6, 84)],
     ]
 )
-_STRAY_MM = 7
+_STRAY_MM = 11
 _SIZE = (PAINT_PX, PAINT_PX)
 
 
@@ -23,21 +23,21 @@ def creases(rng: np.random.Generator) -> np.ndarray:
     """The few deep lines of the palm."""
     ink = np.zeros(_SIZE, np.uint8)
     for line in _MAIN_LINES:
-        curve = _curve(rng, line + rng.uniform(-_STRAY_MM, _STRAY_MM, (3, 2)), wobble_mm=0.9)
+        curve = _curve(rng, line + rng.uniform(-_STRAY_MM, _STRAY_MM, (3, 2)), wobble_mm=1.2)
         for start, end, width in (0, 24, 1), (1, rng.integers(13, 20), 2):
             _stroke(ink, curve[start:end], rng.uniform(150, 255), width)
-    for _ in range(5):
-        _stroke(ink, _random_line(rng, rng.uniform(20, 45)), rng.uniform(110, 220), 1)
-    return cv2.GaussianBlur(ink.astype(np.float32), (0, 0), 1.2) * (0.3 / 255)
+    return cv2.GaussianBlur(ink.astype(np.float32), (0, 0), 1.7) * (0.24 / 255)
 
 
 def wrinkles(rng: np.random.Generator) -> np.ndarray:
     """The many fine lines, and the grain between them."""
     ink = np.zeros(_SIZE, np.uint8)
     for _ in range(260):
-        _stroke(ink, _random_line(rng, rng.uniform(5, 20)), rng.uniform(60, 255), 1)
-    lines = cv2.GaussianBlur(ink.astype(np.float32), (0, 0), 1.0) * (0.15 / 255)
-    return lines + 0.012 * smooth_noise(rng, 260, _SIZE) + 0.01 * smooth_noise(rng, 50, _SIZE)
+        _stroke(ink, _random_line(rng, rng.uniform(5, 20)), rng.uniform(45, 170), 1)
+    for _ in range(7):
+        _stroke(ink, _random_line(rng, rng.uniform(15, 35)), rng.uniform(170, 255), 1)
+    lines = cv2.GaussianBlur(ink.astype(np.float32), (0, 0), 1.0) * (0.25 / 255)
+    return lines + 0.016 * smooth_noise(rng, 260, _SIZE) + 0.01 * smooth_noise(rng, 50, _SIZE)
 
 
 def joints(anatomy: Anatomy) -> np.ndarray:
