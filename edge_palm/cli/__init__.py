@@ -43,6 +43,7 @@ COMMANDS = {
         "restore": ("backup:restore", "Bring a backup back."),
         "model": ("model:model", "Show or change the recognition model."),
         "password": ("password:password", "Set the console's password."),
+        "certificate": ("password:certificate", "Show the certificate that a phone trusts."),
         "tokens": ("tokens:tokens", "Add, list or revoke API tokens."),
     },
 }

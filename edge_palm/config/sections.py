@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from datetime import tzinfo
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
@@ -139,6 +140,19 @@ class ConsoleConfig:
     def __post_init__(self) -> None:
         if (self.certificate is None) != (self.private_key is None):
             raise ValueError("give both certificate and private_key, or neither")
+        if self.host != "localhost" and not is_address(self.host):
+            raise ValueError('host is an address to listen on, such as "127.0.0.1" or "0.0.0.0"')
+        for name in self.names:
+            if not (is_address(name) or re.fullmatch(r"[\w-]+(\.[\w-]+)*", name, re.ASCII)):
+                raise ValueError(f'{name!r} is no name or address; write one like "door.local"')
+
+
+def is_address(name: str) -> bool:
+    try:
+        ip_address(name)
+    except ValueError:
+        return False
+    return True
 
 
 @dataclass(frozen=True)

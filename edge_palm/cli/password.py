@@ -1,0 +1,58 @@
+"""Turning the console on, and letting a phone trust it."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from edge_palm.cli.options import actor, config_option
+from edge_palm.config import Config
+from edge_palm.errors import EdgePalmError
+from edge_palm.service.operations import credentials
+from edge_palm.service.operations.connect import connect
+from edge_palm.service.web import addresses
+from edge_palm.service.web.passwords import hash_password
+from edge_palm.service.web.security.certificates import Certificates, fingerprint, public_pem
+from edge_palm.store.location import state_folder
+
+
+@click.command()
+@click.option("--off", is_flag=True, help="Remove it, which turns the console and the API off.")
+@config_option
+def password(off: bool, config: Config) -> None:
+    """Set the console's password, or reset a lost one. Everyone is signed out.
+
+    It is asked for at the terminal, or read from standard input.
+    """
+    password_hash = None if off else hash_password(_typed())
+    with connect(state_folder(), actor()) as manager:
+        manager.do(credentials.set_password, password_hash)
+    if off:
+        click.echo("The password is removed, and the console and the API are off.")
+    elif config.console.enabled:
+        url = addresses.console_url(config.console)
+        click.echo(f"The password is set. While the door runs, the console is at {url}")
+    else:
+        click.echo("The password is set, but the configuration says [console] enabled = false.")
+
+
+@click.command()
+@click.option("--output", type=click.Path(path_type=Path), help="Also save it to this file.")
+def certificate(output: Path | None) -> None:
+    """Show the fingerprint of the certificate that a phone installs to trust the console."""
+    authority = Certificates(state_folder()).authority()
+    if authority is None:
+        raise EdgePalmError(
+            'there is no certificate yet; set a password and [console] host = "0.0.0.0",'
+            " then restart the door"
+        )
+    if output:
+        output.write_bytes(public_pem(authority))
+    click.echo(authority.subject.rfc4514_string().removeprefix("CN="))
+    click.echo(f"SHA-256 {fingerprint(authority)}")
+
+
+def _typed() -> str:
+    if sys.stdin.isatty():
+        return click.prompt("New password", hide_input=True, confirmation_prompt="Once more")
+    return sys.stdin.readline().rstrip("\r\n")

@@ -1,0 +1,1 @@
+"""The console's pages. They only show; their forms make changes through the API."""

@@ -1,0 +1,59 @@
+// Keeps [data-live] parts and the camera's picture current, for as long as they can be seen.
+const PART_EVERY_MS = 700;
+const PICTURE_EVERY_MS = 150;
+const GIVE_UP_MS = 5000;
+
+async function follow(element, url, pause, show, lost) {
+  for (;;) {
+    if (!document.hidden && !element.closest("details:not([open])")) {
+      try {
+        const response = await fetch(url, { signal: AbortSignal.timeout(GIVE_UP_MS) });
+        if (response.status === 401) return location.assign("/sign-in");
+        if (!response.ok) throw new Error(response.statusText);
+        await show(response);
+      } catch {
+        lost();
+      }
+    }
+    await new Promise((wake) => setTimeout(wake, pause));
+  }
+}
+
+// Only the children that changed are replaced, so that the keyboard keeps its place.
+function followPart(part) {
+  let shown = [...part.children].map((child) => child.outerHTML);
+  const reachable = (yes) => {
+    part.toggleAttribute("data-stale", !yes);
+    document.querySelector("#offline").hidden = !document.querySelector("[data-stale]");
+  };
+  const show = async (response) => {
+    const fresh = document.createElement("template");
+    fresh.innerHTML = await response.text();
+    const children = [...fresh.content.children];
+    const markup = children.map((child) => child.outerHTML);
+    if (markup.length !== shown.length) part.replaceChildren(...children);
+    else children.forEach((child, i) => markup[i] !== shown[i] && part.children[i].replaceWith(child));
+    shown = markup;
+    reachable(true);
+  };
+  follow(part, part.dataset.live, PART_EVERY_MS, show, () => reachable(false));
+}
+
+function followCamera(canvas) {
+  const pen = canvas.getContext("2d");
+  const show = async (response) => {
+    const picture = await createImageBitmap(await response.blob());
+    Object.assign(canvas, { width: picture.width, height: picture.height });
+    pen.drawImage(picture, 0, 0);
+    picture.close();
+  };
+  const lost = () => {
+    Object.assign(canvas, { width: 640, height: 480 });
+    Object.assign(pen, { fillStyle: "#9faba8", font: "24px system-ui", textAlign: "center" });
+    pen.fillText("No picture from the camera", 320, 240);
+  };
+  follow(canvas, "/api/preview", PICTURE_EVERY_MS, show, lost);
+}
+
+document.querySelectorAll("[data-live]").forEach(followPart);
+document.querySelectorAll("canvas").forEach(followCamera);

@@ -1,0 +1,65 @@
+"""Files on their way in and out. They are streamed, so that the door process never holds one."""
+
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
+
+from fastapi import HTTPException, Request, UploadFile
+from fastapi.concurrency import run_in_threadpool
+
+from edge_palm.store.errors import InvalidInput
+
+CHUNK_BYTES = 1 << 20
+SPARE_BYTES = 64 * 10**6  # left on the disk for the door's own writes
+
+
+@contextmanager
+def upload_folder() -> Iterator[Path]:
+    """Temporary, and in memory under the service's unit: photos must not reach the SD card."""
+    with TemporaryDirectory(prefix="edge-palm-upload-") as folder:
+        try:
+            yield Path(folder)
+        except InvalidInput as error:  # the sender knows the file by its name alone
+            raise InvalidInput(re.sub(rf"{re.escape(folder)}/\w+/", "", str(error))) from None
+
+
+def save(uploads: Sequence[UploadFile], folder: Path) -> list[Path]:
+    """Under their own names, less any folders in them."""
+    folder.mkdir()
+    paths = []
+    for upload in uploads:
+        name = PureWindowsPath(upload.filename or "").name
+        paths.append(folder / name)
+        try:
+            with paths[-1].open("xb") as file:
+                shutil.copyfileobj(upload.file, file)
+        except FileExistsError:
+            raise InvalidInput(f"each file needs a name of its own, unlike {name!r}") from None
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", error)
+            raise InvalidInput(f"cannot take the file {name[:80]!r}: {reason}") from None
+    return paths
+
+
+async def receive(request: Request, path: Path) -> None:
+    """The request's whole body, if the disk has room for it and for what is unpacked from it."""
+    room = (shutil.disk_usage(path.parent).free - SPARE_BYTES) // 3
+    with path.open("xb") as file:
+        async for chunk in request.stream():
+            if file.tell() + len(chunk) > room:
+                raise HTTPException(413, "the unit's disk has no room for that; free some space")
+            await run_in_threadpool(file.write, chunk)
+
+
+def chunks(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        while chunk := file.read(CHUNK_BYTES):
+            yield chunk
+
+
+def attachment(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
