@@ -62,7 +62,7 @@ def make_current(path: Path) -> None:
     files.write_state_file(path.parent / POINTER, f"{path.name}\n".encode())
 
 
-def create(path: Path, version: int = schema.VERSION) -> sqlite3.Connection:
+def create(path: Path, version: int | None = None) -> sqlite3.Connection:
     files.create_private(path)
     db = open_staged(path)
     schema.migrate(db, version)

@@ -61,9 +61,9 @@ def version_of(db: sqlite3.Connection) -> int:
     return db.execute("PRAGMA user_version").fetchone()[0]
 
 
-def migrate(db: sqlite3.Connection, target: int = VERSION) -> None:
-    """Bring the database up to a version, each step whole or not at all."""
-    for version in range(version_of(db), target):
+def migrate(db: sqlite3.Connection, target: int | None = None) -> None:
+    """Bring the database up to a version, by default the latest, each step whole or not at all."""
+    for version in range(version_of(db), target or VERSION):
         db.executescript(
             f"BEGIN; {MIGRATIONS[version]}; PRAGMA application_id = {APPLICATION_ID};"
             f" PRAGMA user_version = {version + 1}; COMMIT"

@@ -1,0 +1,160 @@
+from datetime import timedelta
+
+import pytest
+
+from edge_palm.model.identity import model_id
+from edge_palm.service.operations import backups, credentials, journal, people, schedules, upkeep
+from edge_palm.store import archive, schema
+from edge_palm.store.archive import BackupError
+from edge_palm.store.errors import Conflict
+from edge_palm.store.reader import Store
+from tests.store.unit import PASSPHRASE
+
+
+@pytest.fixture
+def file(unit, tmp_path, quick_passphrases):
+    resident, _ = unit.enrol("Resident"), unit.enrol("Cleaner")
+    unit.do(people.set_code, resident.id, "pin", "2468")
+    unit.do(schedules.save, "Days", "daily 8-18")
+    unit.do(people.set_schedule, resident.id, "Days")
+    unit.do(credentials.set_password, "old hash")
+    unit.do(credentials.add_token, "Hub", "full", "digest")
+    unit.learn(resident.hands[0].id)
+    backups.back_up(unit.manager, tmp_path / "backup", PASSPHRASE)
+    unit.now += timedelta(days=1)
+    return tmp_path / "backup"
+
+
+def test_a_backup_moves_everything_to_a_unit_with_another_key(unit, other_unit, file):
+    key = (other_unit.folder / "store.key").read_bytes()
+    other_unit.now += timedelta(days=2)
+    other_unit.record("started")
+    assert not backups.preview_restore(other_unit.manager, file, PASSPHRASE).replaces_data
+    backups.restore(other_unit.manager, file, PASSPHRASE)
+    old, new = unit.store, other_unit.store
+    assert (new.people(), new.schedules()) == (old.people(), old.schedules())
+    assert (new.password_hash(), new.tokens()) == ("old hash", old.tokens())
+    assert new.claim("2468") == old.claim("2468") is not None
+    for hand_id in old.hand_ids():
+        assert new.samples(hand_id) == old.samples(hand_id)
+        assert new.template(hand_id, model_id(None)) == old.template(hand_id, model_id(None))
+    assert other_unit.types() == [*unit.types()[:-1], "started", "restored"]
+    assert (other_unit.folder / "store.key").read_bytes() == key
+    assert other_unit.changes[-1].everything
+
+
+def test_a_backup_is_private_and_shows_no_name(file):
+    assert file.stat().st_mode & 0o077 == 0
+    assert b"Resident" not in file.read_bytes()
+
+
+def test_the_preview_lists_whom_a_restore_would_bring_back_drop_or_let_in_again(unit, file):
+    unit.do(people.remove, unit.store.person_named("Cleaner").id)
+    unit.do(people.suspend, unit.store.person_named("Resident").id)
+    unit.enrol("Visitor")
+    preview = backups.preview_restore(unit.manager, file, PASSPHRASE)
+    lists = preview.brought_back, preview.dropped, preview.changed
+    assert lists == (("Cleaner",), ("Visitor",), ("Resident",))
+    unit.enrol("Latecomer")
+    with pytest.raises(Conflict, match="since the preview"):
+        backups.restore(unit.manager, file, PASSPHRASE, agreed=preview)
+
+
+def test_a_restore_does_not_turn_back_the_log_a_lockout_or_credentials(unit, file):
+    unit.record("granted", unit.enrol("Visitor"))
+    unit.do(credentials.set_password, "new hash")
+    unit.do(credentials.revoke_token, "Hub")
+    unit.do(journal.save_state, "lockout", {"failures": 5})
+    unit.do(journal.advance_cursor, "mqtt", 1)
+    log = list(unit.store.all_events())
+    for _ in range(2):
+        unit.now += timedelta(seconds=1)
+        backups.restore(unit.manager, file, PASSPHRASE)
+    assert unit.names() == ["Cleaner", "Resident"]
+    assert list(unit.store.all_events())[:-2] == log
+    assert (unit.store.password_hash(), unit.store.tokens()) == ("new hash", [])
+    assert unit.store.state("lockout") == {"failures": 5}
+    assert [event.type for event in unit.store.events_after(unit.store.cursor("mqtt"))] == [
+        "restored"
+    ]
+
+
+def test_an_old_backup_does_not_expire_everyone(unit, tmp_path, quick_passphrases):
+    retention = upkeep.Retention(expire_unused_days=30)
+    unit.enrol("Resident")
+    unit.do(upkeep.tidy, retention)
+    backups.back_up(unit.manager, tmp_path / "backup", PASSPHRASE)
+    unit.now += timedelta(days=90)
+    backups.restore(unit.manager, tmp_path / "backup", PASSPHRASE)
+    unit.do(upkeep.tidy, retention)
+    assert unit.store.count_hands() == 1
+
+
+def test_a_reader_in_the_meantime_follows_the_restore(unit, file):
+    with Store(unit.folder) as vision:
+        visitor = unit.enrol("Visitor").hands[0].id
+        assert vision.access(visitor)
+        backups.restore(unit.manager, file, PASSPHRASE)
+        assert vision.access(visitor) is None
+    assert len(list(unit.folder.glob("*.db"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda data: b"", "not an Edge Palm backup"),
+        (lambda data: b"name,card\n" * 20, "not an Edge Palm backup"),
+        (lambda data: data[: len(data) // 2], "cut off"),
+        (lambda data: data[:-1], "cut off"),
+        (lambda data: data[:-9000] + bytes([data[-9000] ^ 1]) + data[-8999:], "damaged"),
+        (lambda data: data[:16] + b"\0\2" + data[18:], "newer"),
+    ],
+)
+def test_a_failed_restore_changes_nothing(unit, file, spoil, message):
+    unit.enrol("Visitor")
+    before = unit.store.people(), unit.types(), sorted(unit.folder.iterdir())
+    file.write_bytes(spoil(file.read_bytes()))
+    with pytest.raises(BackupError, match=message):
+        backups.restore(unit.manager, file, PASSPHRASE)
+    assert (unit.store.people(), unit.types(), sorted(unit.folder.iterdir())) == before
+
+
+def test_a_wrong_passphrase_is_named(unit, file):
+    with pytest.raises(BackupError, match="passphrase is wrong"):
+        backups.restore(unit.manager, file, "another passphrase")
+
+
+def test_a_backup_replaces_only_an_older_backup(unit, file):
+    backups.back_up(unit.manager, file, PASSPHRASE)
+    for target in (unit.folder / "store.key", unit.folder):
+        with pytest.raises(BackupError, match="not a backup"):
+            backups.back_up(unit.manager, target, PASSPHRASE)
+    with pytest.raises(BackupError, match="at least"):
+        backups.back_up(unit.manager, file, "short")
+
+
+def test_a_later_release_reads_todays_store_and_backup_but_not_the_reverse(unit, file, monkeypatch):
+    unit.close()
+    with monkeypatch.context() as later:
+        added = "ALTER TABLE people ADD COLUMN note TEXT DEFAULT 'none'"
+        later.setattr(schema, "MIGRATIONS", (*schema.MIGRATIONS, added))
+        later.setattr(schema, "VERSION", schema.VERSION + 1)
+        unit.open()
+        assert unit.sql("SELECT DISTINCT note FROM people") == [("none",)]
+        backups.restore(unit.manager, file, PASSPHRASE)
+        assert unit.sql("SELECT DISTINCT note FROM people") == [("none",)]
+        backups.back_up(unit.manager, file, PASSPHRASE)
+    with pytest.raises(BackupError, match="newer"):
+        backups.preview_restore(unit.manager, file, PASSPHRASE)
+
+
+def test_frames_cannot_be_dropped_from_the_end(tmp_path, quick_passphrases):
+    with (tmp_path / "archive").open("w+b") as file:
+        archive.write_frames(file, PASSPHRASE, [[b"one"], [b"two"]])
+        file.seek(0)
+        frames = archive.read_frames(file, PASSPHRASE)
+        assert next(frames) == [b"one"]
+        file.truncate(file.tell())
+        file.seek(0, 2)
+        with pytest.raises(BackupError, match="cut off"):
+            next(frames)

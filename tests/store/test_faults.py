@@ -1,0 +1,146 @@
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from checks import store_kills
+from edge_palm.model.identity import model_id
+from edge_palm.service.operations import backups
+from edge_palm.store import schema
+from edge_palm.store.errors import StoreFault, StoreLocked
+from edge_palm.store.reader import Store
+from edge_palm.store.writer import Writer
+from tests.store.unit import PASSPHRASE, Unit, new_hand
+
+
+def change_header(unit, pragma):
+    with closing(sqlite3.connect(unit.database)) as db:
+        db.execute(f"PRAGMA {pragma}")
+
+
+def spoil(unit, content):
+    change_header(unit, "wal_checkpoint(TRUNCATE)")
+    unit.database.write_bytes(content(unit.database.read_bytes()))
+
+
+HARMS = {
+    "emptied": ("damaged", lambda unit: spoil(unit, lambda old: b"")),
+    "overwritten": ("damaged", lambda unit: spoil(unit, lambda old: b"garbage " * 9000)),
+    "cut off": ("damaged", lambda unit: spoil(unit, lambda old: old[: len(old) // 2])),
+    "deleted": ("damaged", lambda unit: [path.unlink() for path in unit.folder.glob("*.db*")]),
+    "another program's": ("damaged", lambda unit: change_header(unit, "application_id = 7")),
+    "pointer garbled": ("damaged", lambda unit: (unit.folder / "current").write_bytes(b"\xff/..")),
+    "too new": (
+        "too_new",
+        lambda unit: change_header(unit, f"user_version = {schema.VERSION + 1}"),
+    ),
+    "key deleted": ("missing_key", lambda unit: (unit.folder / "store.key").unlink()),
+    "key replaced": ("wrong_key", lambda unit: (unit.folder / "store.key").write_bytes(b"k" * 32)),
+}
+
+
+def lasting_files(unit):
+    paths = (path for path in unit.folder.iterdir() if not path.name.endswith(("-wal", "-shm")))
+    return {path.name: path.read_bytes() for path in paths}
+
+
+@pytest.mark.parametrize("harm", HARMS)
+def test_a_harmed_store_says_so_stays_as_it_is_and_can_be_restored(
+    unit, tmp_path, quick_passphrases, harm
+):
+    state, do_harm = HARMS[harm]
+    unit.enrol("Resident")
+    backups.back_up(unit.manager, tmp_path / "backup", PASSPHRASE)
+    unit.close()
+    change_header(unit, "wal_checkpoint(TRUNCATE)")
+    do_harm(unit)
+    before = lasting_files(unit)
+
+    unit.open()
+    assert unit.writer.fault.state == state
+    for use in (lambda: unit.enrol("Visitor"), lambda: list(unit.store.summaries(model_id(None)))):
+        with pytest.raises(StoreFault) as raised:
+            use()
+        assert raised.value.state == state
+    assert unit.store.check() == [str(unit.writer.fault)]
+    assert lasting_files(unit) == before
+
+    assert backups.preview_restore(unit.manager, tmp_path / "backup", PASSPHRASE).replaces_data
+    backups.restore(unit.manager, tmp_path / "backup", PASSPHRASE)
+    assert (unit.writer.fault, unit.store.check(), unit.names()) == (None, [], ["Resident"])
+
+
+def test_a_store_deleted_under_the_running_door_is_not_made_anew(unit):
+    unit.enrol("Resident")
+    unit.names()
+    shutil.rmtree(unit.folder)
+    for use in (unit.names, lambda: unit.record("door")):
+        with pytest.raises(StoreFault, match="deleted"):
+            use()
+
+
+def test_the_store_works_again_once_its_key_is_put_back(unit, tmp_path):
+    unit.close()
+    (unit.folder / "store.key").rename(tmp_path / "key")
+    unit.open()
+    (tmp_path / "key").rename(unit.folder / "store.key")
+    unit.enrol("Resident")
+    assert unit.writer.fault is None
+
+
+@pytest.mark.parametrize(
+    ("pragma", "state"), [("max_page_count = 1", "full"), ("query_only = ON", "read_only")]
+)
+def test_a_disk_that_takes_no_writes_loses_nothing_and_can_still_be_read(unit, pragma, state):
+    (hand,) = unit.enrol("Resident").hands
+    unit.sql(f"PRAGMA {pragma}")  # SQLite then answers as it does to such a disk
+    with pytest.raises(StoreFault):
+        unit.enrol("Visitor", new_hand(size=100_000))
+    assert unit.writer.fault.state == state
+    assert unit.store.access(hand.id).person.name == "Resident"
+    unit.enrol("Visitor")
+    assert unit.writer.fault is None
+
+
+def test_reading_where_there_never_was_a_store_creates_nothing(tmp_path):
+    with Store(tmp_path / "state") as store:
+        assert (store.people(), store.events(), store.claim("1234")) == ([], [], None)
+        assert store.check() == []
+        assert not store.folder.exists()
+        with closing(Unit(store.folder)) as unit:
+            unit.enrol("Resident")
+        assert store.count_hands() == 1
+
+
+def test_there_is_one_writer(unit):
+    with pytest.raises(StoreLocked):
+        Writer(unit.folder)
+
+
+def test_under_systemd_the_key_is_the_credential_and_stays_out_of_the_folder(tmp_path, monkeypatch):
+    (tmp_path / "store-key").write_bytes(os.urandom(32))
+    monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path))
+    with closing(Unit(tmp_path / "state")) as unit:
+        unit.enrol("Resident")
+    assert not (unit.folder / "store.key").exists()
+    monkeypatch.delenv("CREDENTIALS_DIRECTORY")
+    with Writer(unit.folder) as writer:
+        assert writer.fault.state == "missing_key"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act for another user")
+def test_what_root_writes_belongs_to_the_folders_owner(tmp_path, quick_passphrases):
+    (tmp_path / "state").mkdir()
+    os.chown(tmp_path / "state", 54321, 54321)
+    with closing(Unit(tmp_path / "state")) as unit:
+        unit.enrol("Resident")
+        backups.back_up(unit.manager, tmp_path / "backup", PASSPHRASE)
+        backups.restore(unit.manager, tmp_path / "backup", PASSPHRASE)
+    assert {path.stat().st_uid for path in unit.folder.iterdir()} == {54321}
+
+
+def test_kills_during_enrolment_update_removal_and_restore_lose_nothing(tmp_path):
+    outcomes, failures = store_kills.run(tmp_path, kills=8)
+    assert (outcomes.total(), failures) == (8, [])

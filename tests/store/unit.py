@@ -1,0 +1,69 @@
+"""A real store on a clock that the test sets. Its hands are random bytes."""
+
+import os
+from datetime import UTC, datetime
+
+from edge_palm.model.identity import model_id
+from edge_palm.service.operations import hands, journal
+from edge_palm.service.operations.manager import LocalManager
+from edge_palm.store.records import Learning, NewEvent, NewHand, StoredTemplate
+from edge_palm.store.writer import Writer
+
+PASSPHRASE = "a long passphrase"
+
+
+def template(model=None):
+    return StoredTemplate(model or model_id(None), os.urandom(1800), os.urandom(9000))
+
+
+def new_hand(side=None, size=6000):
+    return NewHand((os.urandom(size), os.urandom(size)), side, template())
+
+
+class Unit:
+    def __init__(self, folder):
+        self.folder = folder
+        self.now, self.trusted = datetime(2030, 1, 7, 12, tzinfo=UTC), True
+        self.changes = []
+        self.open()
+
+    def open(self):
+        self.writer = Writer(self.folder)
+        self.store = self.writer.store
+        self.manager = LocalManager(
+            self.writer, "tester", lambda: (self.now, self.trusted), self.changes.append
+        )
+        self.do = self.manager.do
+
+    def close(self):
+        self.writer.close()
+
+    def enrol(self, name, hand=None, add_hand=False):
+        return self.do(hands.enrol, hands.Enrolment(name, add_hand, True), hand or new_hand())
+
+    def learn(self, hand_id, sample=b"learned", forget=None):
+        revision = self.store.hand(hand_id).revision
+        return self.do(
+            hands.learn, Learning(hand_id, revision, sample, "palm", forget, template(), 12)
+        )
+
+    def record(self, type, person=None, **fields):
+        return self.do(journal.record, NewEvent(type, person and person.id, **fields))
+
+    def names(self):
+        return [person.name for person in self.store.people()]
+
+    def types(self):
+        return [event.type for event in self.store.all_events()]
+
+    def sql(self, statement, *parameters):
+        with self.writer.transaction() as transaction:
+            return transaction.view.db.execute(statement, parameters).fetchall()
+
+    @property
+    def database(self):
+        (path,) = self.folder.glob("*.db")
+        return path
+
+    def bytes_on_disk(self):
+        return b"".join(path.read_bytes() for path in self.folder.rglob("*") if path.is_file())
