@@ -1,0 +1,117 @@
+"""Runs every check that applies. What a running door holds, the door itself is asked about."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from edge_palm.config import Config, ConfigError, config_path, load_config
+from edge_palm.config.safety import check_runnable
+from edge_palm.doctor.finding import Finding, fix, ok, skipped
+from edge_palm.doctor.optics import check_optics
+from edge_palm.doctor.permissions import check_permissions
+from edge_palm.doctor.pins import check_boot, check_pins
+from edge_palm.errors import EdgePalmError
+from edge_palm.matching import Matcher
+from edge_palm.model.file import load_model
+from edge_palm.service.clock import UnitClock
+from edge_palm.service.control import daemon_runs, remote_live
+from edge_palm.service.live import Status
+from edge_palm.store.location import SYSTEM_FOLDER
+from edge_palm.store.reader import Store
+
+LOW_DISK_MB = 200  # room for a restore's second copy of a store with a few thousand hands
+CLOCK_SOURCES = {
+    "ntp": "set by NTP",
+    "battery": "kept by the battery clock",
+    "manager": "confirmed by the manager",
+    "rig": "simulated",
+}
+
+
+def examine(
+    file: Path | None, folder: Path, wait_s: float, ask: Callable[[str], None]
+) -> Iterator[Finding]:
+    status = remote_live(folder).status() if daemon_runs(folder) else None
+    yield from _check_service(status, folder)
+    try:
+        config, file = load_config(file), config_path(file)
+    except ConfigError as error:
+        yield from fix("configuration", str(error))
+    else:
+        yield from _guarded("configuration", lambda: _check_configuration(config, file))
+        yield from _check_camera(config, status, wait_s, ask)
+        yield from _check_pins(config, status)
+        yield from _guarded("permissions", lambda: check_permissions(config, file, folder))
+    yield from _check_clock(status.clock if status else UnitClock().trust())
+    yield from _guarded("store", lambda: _check_store(folder))
+    yield from _guarded("model", lambda: _check_model(folder))
+
+
+def _guarded(part: str, check: Callable[[], list[Finding]]) -> list[Finding]:
+    """One part's fault does not hide the others'."""
+    try:
+        return check()
+    except (EdgePalmError, OSError) as error:
+        return fix(part, str(error))
+
+
+def _check_service(status: Status | None, folder: Path) -> list[Finding]:
+    if status:
+        faults = [f"{part}: {fault}" for part, fault in status.faults.items() if part != "camera"]
+        return fix("service", *faults) or ok("service", "the door is running")
+    if folder != SYSTEM_FOLDER:
+        return skipped("service", "no door is running")
+    remedy = "run: sudo systemctl start edge-palm, and if that fails: journalctl -u edge-palm"
+    return fix("service", f"the door is not running; {remedy}")
+
+
+def _check_configuration(config: Config, file: Path | None) -> list[Finding]:
+    if file is None:
+        return fix("configuration", "there is none; on a Pi, run systemd/install.sh")
+    check_runnable(config)
+    return ok("configuration", str(file))
+
+
+def _check_camera(
+    config: Config, status: Status | None, wait_s: float, ask: Callable[[str], None]
+) -> list[Finding]:
+    if not config.camera.real:
+        return skipped("camera", f'its kind is "{config.camera.kind}"')
+    if status is None:
+        return _guarded("camera", lambda: check_optics(config, wait_s, ask))
+    fault = status.faults.get("camera", "it is still starting; run this again in a moment")
+    if not status.camera_ready:
+        return fix("camera", fault)
+    why = "the door holds the camera; first run: sudo systemctl stop edge-palm"
+    return ok("camera", "the door is getting frames") + skipped("focus", why)
+
+
+def _check_pins(config: Config, status: Status | None) -> list[Finding]:
+    if config.gpio.backend == "mock":
+        return skipped("pins", 'they are mock pins; a real lock needs gpio.backend = "lgpio"')
+    boot = _guarded("boot", lambda: check_boot(config.gpio))
+    if status:
+        return ok("pins", "the door holds them") + boot
+    return _guarded("pins", lambda: check_pins(config.gpio)) + boot
+
+
+def _check_clock(source: str | None) -> list[Finding]:
+    if source:
+        return ok("clock", CLOCK_SOURCES[source])
+    remedy = "connect the network, fit the clock's battery, or run: sudo edge-palm trust-clock"
+    return fix("clock", f"not trusted, so people with time limits are refused; {remedy}")
+
+
+def _check_store(folder: Path) -> list[Finding]:
+    with Store(folder) as store:
+        problems = store.check()
+    if folder.exists() and (free_mb := shutil.disk_usage(folder).free // 10**6) < LOW_DISK_MB:
+        problems.append(f"only {free_mb} MB of the disk are free; delete what is not needed")
+    return fix("store", *problems) or ok("store", f"{folder} is sound")
+
+
+def _check_model(folder: Path) -> list[Finding]:
+    with Store(folder) as store:
+        model = load_model(store.model_path())
+    Matcher(model)
+    return ok("model", f"{model.id} loads")
