@@ -95,8 +95,6 @@ class Ready:
 class Alive:
     """Sent by the camera loop every ALIVE_EVERY_S, for as long as fresh frames arrive."""
 
-    hands: int
-
 
 @dataclass(frozen=True)
 class Failed:

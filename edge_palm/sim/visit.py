@@ -33,9 +33,9 @@ class Visit:
     def gone(self) -> float:
         return self._leaves + MOVE_S
 
-    def shift(self, time: float) -> None:
-        """Take up another pose."""
-        self._moves.append((time, np.array(astuple(Pose.random(self._rng))[:6])))
+    def shift(self, time: float, pose: Pose | None = None) -> None:
+        """Take up `pose`, or else another usual one."""
+        self._moves.append((time, np.array(astuple(pose or Pose.random(self._rng))[:6])))
         self._leaves = time + PATIENCE_S
 
     def stays(self, time: float) -> bool:

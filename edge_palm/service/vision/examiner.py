@@ -20,6 +20,7 @@ class Evidence:
     finding: Finding
     sightings: tuple[Sighting, ...] = ()  # best first; only ever those that showed the life
     reading: Reading | None = None
+    time: float = -math.inf  # of the older sighting, on the camera's clock
 
     @property
     def relief(self) -> np.ndarray | None:
@@ -48,7 +49,7 @@ class TrustingExaminer:
         if not (due and view.steady and isinstance(view.seen, Sighting)):
             return None
         self._last = view.frame.time
-        return Evidence(Finding.LIVE, (view.seen,))
+        return Evidence(Finding.LIVE, (view.seen,), time=view.frame.time)
 
 
 class FlashExaminer:
@@ -77,4 +78,5 @@ class FlashExaminer:
         finding = judge(reading, self._meter.exposure / self._meter.usual)
         if finding is not Finding.LIVE:
             return Evidence(finding, (), reading)
-        return Evidence(finding, tuple(sorted((left, right), key=lambda s: -s.quality)), reading)
+        sightings = (left, right) if left.quality >= right.quality else (right, left)
+        return Evidence(finding, sightings, reading, min(flash.left.time, flash.right.time))

@@ -67,7 +67,7 @@ class Watch:
             self._attend(view)
         if time.monotonic() - self._alive_at >= m.ALIVE_EVERY_S:
             self._alive_at = time.monotonic()
-            self._report(m.Alive(len(self._hands.gallery)))
+            self._report(m.Alive())
 
     def _see_nobody(self, view: View | None) -> None:
         if self._presentation and self._presentation.worth_reporting(self._last_seen):
@@ -114,8 +114,10 @@ class Watch:
     def _pursue(self, presentation: Presentation, view: View) -> None:
         if presentation.overdue(self._camera.now()):
             self._conclude(presentation.give_up())
-        elif (evidence := self._examiner.examine(view)) and (end := presentation.weigh(evidence)):
-            self._conclude(end)
+        elif evidence := self._examiner.examine(view):
+            self._last_seen = max(self._last_seen, evidence.time)
+            if conclusion := presentation.weigh(evidence):
+                self._conclude(conclusion)
 
     def _conclude(self, conclusion: Conclusion) -> None:
         self._presentation, self._done = None, True

@@ -1,0 +1,97 @@
+"""Liveness in the simulated rig: how often a copy passes, and how often a live hand fails.
+
+python -m checks.liveness [--presentations 500] [--seed 100000]
+
+Copies meet the weakest door: liveness alone, with no enrolled relief and no matcher to help.
+Live hands meet the strictest: enrolled live at one site, and matched with their relief at others.
+The limits were tuned on seeds under 1,000.
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+import cv2
+import numpy as np
+
+from edge_palm.config import LivenessConfig
+from edge_palm.service import messages as m
+from edge_palm.service.vision.station import Station
+from edge_palm.service.vision.survey import next_trial
+from edge_palm.sim import DrawnHand
+from edge_palm.sim.props import MEDIA
+from edge_palm.sim.rig import Rig
+from edge_palm.sim.site import Site
+from tests.vision.bench import Bench, open_bench
+
+VISITS_PER_HAND = 10
+MOST_PASSING = {"screen": 0.0, "print": 0.02, "curved": 1.0}  # curved prints have no target
+MOST_FAILING_INDOORS = 0.01
+
+Sites = Callable[[np.random.Generator], Site]
+
+
+def drawn(seed: int) -> DrawnHand:
+    return DrawnHand.numbered(seed, ("right", "left")[seed % 2])
+
+
+def show_copy(bench: Bench, medium: str, seed: int) -> str:
+    rng = np.random.default_rng(seed)
+    rig = Rig(Site.indoors(rng), seed)
+    station = Station(rig, rig.lights, bench.finder, LivenessConfig())
+    rig.show(MEDIA[medium](drawn(seed), rng))
+    trial = next_trial(station, wait_s=3)
+    return str(trial.finding) if trial else "not seen"
+
+
+def enrol(bench: Bench, hand: DrawnHand, seed: int) -> str | None:
+    bench.mount(Rig(Site.indoors(np.random.default_rng((seed, 1))), seed), obliging=True)
+    result = bench.gather(hand.surface)
+    return bench.keep(result) if isinstance(result, m.Enrolled) else None
+
+
+def show_hand(bench: Bench, hand: DrawnHand, hand_id: str | None, sites: Sites, seed: int) -> str:
+    if hand_id is None:
+        return "not enrolled"
+    bench.mount(Rig(sites(np.random.default_rng(seed)), seed))
+    verdict = bench.present(hand.surface)
+    if verdict is None:
+        return "not seen"
+    return "live" if verdict.hand_id == hand_id else verdict.reason or str(verdict.outcome)
+
+
+def show(title: str, results: Counter[str]) -> None:
+    others = ", ".join(f"{name} {n}" for name, n in results.most_common() if name != "live")
+    print(f"{title:14} {results['live']:4} of {results.total()} passed  ({others})", flush=True)
+
+
+@click.command()
+@click.option("--presentations", default=500, help="Of each kind; a fifth as many in the sun.")
+@click.option("--seed", default=100_000)
+def main(presentations: int, seed: int) -> None:
+    cv2.setNumThreads(1)
+    seeds, met = range(seed, seed + presentations), True
+    with TemporaryDirectory() as folder, open_bench(Path(folder) / "state") as bench:
+        for medium, most in MOST_PASSING.items():
+            results = Counter(show_copy(bench, medium, each) for each in seeds)
+            show(medium, results)
+            met &= results["live"] <= most * presentations
+        indoors, sun = Counter[str](), Counter[str]()
+        for first in seeds[::VISITS_PER_HAND]:
+            hand, visits = drawn(first + first // VISITS_PER_HAND), seeds[first - seed :]
+            hand_id = enrol(bench, hand, first)
+            for each in visits[:VISITS_PER_HAND]:
+                indoors[show_hand(bench, hand, hand_id, Site.indoors, each)] += 1
+            for each in visits[:VISITS_PER_HAND:5]:
+                sun[show_hand(bench, hand, hand_id, Site.sunlit, each)] += 1
+        show("hand, indoors", indoors)
+        show("hand, in sun", sun)
+        met &= indoors["live"] >= (1 - MOST_FAILING_INDOORS) * presentations
+    sys.exit(not met)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from edge_palm.hand import Sample
+from edge_palm.service import messages as m
+from edge_palm.sim import DrawnHand
+from edge_palm.sim.props import flat_print
+from edge_palm.sim.rig import Rig
+from edge_palm.sim.site import Site
+from tests.vision.bench import open_bench
+
+RESIDENT, STRANGER = DrawnHand.numbered(3, "left"), DrawnHand.numbered(4, "left")
+
+
+@pytest.fixture(scope="module")
+def enrolment(tmp_path_factory):
+    """Everything that vision said during one enrolment."""
+    with open_bench(tmp_path_factory.mktemp("state")) as bench:
+        bench.mount(Rig(Site()), obliging=True)
+        bench.gather(RESIDENT.surface)
+        return bench.reports
+
+
+@pytest.fixture
+def enrolled(enrolment):
+    return next(report for report in enrolment if isinstance(report, m.Enrolled))
+
+
+def gather_briskly(bench, surface, samples):
+    """Changes pose after each sample, which is sooner than a simulated visitor would."""
+    bench.rig.show(surface)
+    for _ in range(20):
+        progress = bench.run(1.3, until=(m.Enrolling, m.NotEnrolled))
+        if isinstance(progress, m.NotEnrolled) or (progress and progress.samples == samples):
+            return progress
+        bench.rig.visit.shift(bench.rig.now())
+    raise AssertionError("the enrolment did not advance")
+
+
+def test_enrolment_keeps_varied_live_samples_with_their_relief(enrolled):
+    samples = [Sample.from_bytes(data) for data in enrolled.samples]
+    assert (enrolled.side, len(samples)) == ("left", 5)
+    assert all(sample.origin == "live" and sample.relief is not None for sample in samples)
+    assert all(np.abs(a.landmarks - b.landmarks).mean() > 4 for a, b in combinations(samples, 2))
+
+
+def test_the_hand_has_to_leave_and_come_back_before_it_is_enrolled(enrolment):
+    kinds = [type(r) for r in enrolment if not isinstance(r, m.Aim | m.Alive)]
+    assert kinds[-3:] == [m.Enrolling, m.HandLeft, m.Enrolled]
+
+
+def test_a_live_enrolled_hand_matches_at_another_site(bench, enrolled):
+    hand_id = bench.keep(enrolled)
+    bench.mount(Rig(Site(room=0, daylight=0), seed=1))
+    assert bench.present(RESIDENT.surface).hand_id == hand_id
+
+
+def test_the_right_lines_on_another_relief_are_a_spoof(bench, enrolled):
+    """As when a print of the palm is stuck on the intruder's own hand."""
+    mounds = RESIDENT.anatomy.mounds * [1, 1, 1, -1]  # a bulge for its hollow
+    copy = replace(RESIDENT, anatomy=replace(RESIDENT.anatomy, mounds=mounds))
+    bench.keep(enrolled)
+    bench.mount(Rig(Site(dropped=0)))
+    verdict = bench.present(copy.surface)
+    assert (verdict.outcome, verdict.reason) == (m.Outcome.SPOOF, "other_relief")
+
+
+def test_an_enrolled_hand_is_neither_granted_during_enrolment_nor_enrolled_again(bench, enrolled):
+    hand_id = bench.keep(enrolled)
+    bench.mount(Rig(Site()))
+    bench.watch.obey(m.Enrol(1))
+    assert gather_briskly(bench, RESIDENT.surface, 5).hand_id == hand_id
+    bench.run(1.5)
+    assert not bench.said(m.Verdict)
+
+
+def test_a_hand_in_view_when_enrolment_is_stopped_is_not_granted(bench, enrolled):
+    bench.keep(enrolled)
+    bench.mount(Rig(Site()))
+    bench.watch.obey(m.Enrol(1))
+    gather_briskly(bench, RESIDENT.surface, 1)
+    bench.watch.obey(m.StopEnrolling())
+    assert bench.run(2, until=m.Verdict) is None
+
+
+@pytest.mark.parametrize("swapped_after", [4, 5])
+def test_a_second_persons_hand_cannot_finish_an_enrolment(bench, swapped_after):
+    bench.mount(Rig(Site()), liveness=False)
+    bench.watch.obey(m.Enrol(1))
+    gather_briskly(bench, RESIDENT.surface, swapped_after)
+    for _ in range(3):
+        bench.rig.dismiss()
+        bench.rig.show(STRANGER.surface)
+        if isinstance(bench.run(5, until=(m.Enrolling, m.NotEnrolled)), m.NotEnrolled):
+            break
+    assert bench.said(m.NotEnrolled) and not bench.said(m.Enrolled)
+
+
+def test_a_print_cannot_be_enrolled(bench):
+    bench.mount(Rig(Site()), obliging=True)
+    assert "flat" in bench.gather(flat_print(RESIDENT, np.random.default_rng(0))).reason

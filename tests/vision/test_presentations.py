@@ -1,0 +1,155 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from edge_palm.config import MatchingConfig
+from edge_palm.matching import Template
+from edge_palm.service import messages as m
+from edge_palm.service.operations import hands
+from edge_palm.sim import DrawnHand, Pose
+from edge_palm.sim.props import flat_print
+from edge_palm.sim.rig import Rig
+from edge_palm.sim.site import Site
+
+RESIDENT, STRANGER = DrawnHand.numbered(1), DrawnHand.numbered(2)
+STEADY = Site(dropped=0)
+
+
+@pytest.fixture
+def resident(bench):
+    hand_id = bench.enrol_from_photos(RESIDENT)
+    bench.mount(Rig(STEADY))
+    return hand_id
+
+
+def hold(bench, pose, surface=RESIDENT.surface):
+    """Brings a hand to `pose`, and has it stay."""
+    bench.rig.show(surface)
+    bench.run(0.01)
+    bench.rig.visit.shift(bench.rig.now(), pose)
+
+
+def test_a_hand_matches_once_for_as_long_as_it_stays_and_again_after_it_has_left(bench, resident):
+    first = bench.present(RESIDENT.surface)
+    assert (first.outcome, first.hand_id) == (m.Outcome.MATCH, resident)
+    bench.rig.visit.shift(bench.rig.now())
+    assert bench.run(3, until=(m.Verdict, m.HandLeft)) is None
+
+    bench.rig.dismiss()
+    second = bench.present(RESIDENT.surface)
+    assert second.outcome is m.Outcome.MATCH and second.presentation > first.presentation
+    assert len(bench.said(m.HandLeft)) == 1
+
+
+def test_a_steady_hand_is_matched_within_ten_frames(bench, resident):
+    assert bench.present(RESIDENT.surface).outcome is m.Outcome.MATCH
+    assert bench.rig.now() - bench.rig.visit.settles <= 10 * Rig.period_s
+
+
+def test_a_stranger_is_refused_without_naming_a_hand(bench, resident):
+    verdict = bench.present(STRANGER.surface)
+    assert (verdict.outcome, verdict.hand_id) == (m.Outcome.STRANGER, None)
+    assert verdict.confidence < verdict.threshold
+
+
+@pytest.mark.parametrize("escape", ["withdrawing", "typing a code"])
+def test_a_stranger_cannot_escape_a_failed_comparison(bench, resident, escape):
+    bench.rig.show(STRANGER.surface)
+    assert bench.run(1.2, until=m.Verdict) is None
+    if escape == "withdrawing":
+        bench.rig.dismiss()
+        bench.run(2, until=m.Verdict)
+    else:
+        bench.watch.obey(m.Search(1, (resident,)))
+    assert [verdict.outcome for verdict in bench.said(m.Verdict)] == [m.Outcome.STRANGER]
+
+
+def test_a_print_of_an_enrolled_hand_is_a_spoof(bench, resident):
+    verdict = bench.present(flat_print(RESIDENT, np.random.default_rng(0)))
+    assert (verdict.outcome, verdict.hand_id, verdict.confidence) == (m.Outcome.SPOOF, None, None)
+
+
+def test_without_liveness_the_lights_never_flash(bench):
+    resident = bench.enrol_from_photos(RESIDENT)
+    bench.mount(Rig(STEADY), liveness=False)
+    assert bench.present(RESIDENT.surface).hand_id == resident
+    assert max(max(levels) for _, *levels in bench.rig.lights.changes) < 1
+
+
+def test_nothing_is_matched_until_a_claim_and_then_only_the_claimed_hand(bench, resident):
+    other = bench.enrol_from_photos(STRANGER)
+    bench.watch.obey(m.AwaitClaim())
+    bench.rig.show(RESIDENT.surface)
+    assert bench.run(1.2, until=m.Verdict) is None
+    bench.watch.obey(m.Search(1, (resident,)))
+    verdict = bench.run(1, until=m.Verdict)
+    assert (verdict.search, verdict.hand_id) == (1, resident)
+
+    bench.rig.dismiss()
+    bench.watch.obey(m.Search(2, (other,)))
+    assert bench.present(RESIDENT.surface).outcome is m.Outcome.STRANGER
+
+
+def test_a_removed_hand_is_refused_even_before_vision_is_told(bench, resident):
+    bench.manager.do(hands.remove, resident)
+    assert bench.present(RESIDENT.surface).outcome is m.Outcome.STRANGER
+    bench.watch.obey(m.HandsChanged((resident,)))
+    assert len(bench.hands.gallery) == 0
+
+
+def test_a_granted_hand_is_learned_and_its_side_settled(bench, resident):
+    verdict = bench.present(RESIDENT.surface)
+    bench.watch.obey(m.Answer(verdict.presentation, granted=True))
+    (revised,) = bench.said(m.Revised)
+    assert (revised.hand_id, revised.side, revised.gate) == (resident, "right", "palm")
+    assert Template.from_bytes(revised.template).side == "right"
+
+
+def test_a_match_that_the_door_refuses_teaches_nothing(bench, resident):
+    verdict = bench.present(RESIDENT.surface)
+    bench.watch.obey(m.Answer(verdict.presentation, granted=False))
+    assert not bench.said(m.Revised)
+
+
+def test_with_learning_off_only_the_side_is_settled(bench, resident):
+    bench.hands.config = MatchingConfig(learn=False)
+    bench.watch.obey(m.Answer(bench.present(RESIDENT.surface).presentation, granted=True))
+    (revised,) = bench.said(m.Revised)
+    assert (revised.side, revised.sample) == ("right", None)
+
+
+def test_a_distant_hand_is_asked_closer_and_then_matched(bench, resident):
+    hold(bench, Pose(distance=900))
+    assert bench.run(2, until=m.Verdict) is None
+    assert bench.said(m.Aim)[-1].reason == "too_far"
+    bench.rig.visit.shift(bench.rig.now())
+    assert bench.run(2, until=m.Verdict).outcome is m.Outcome.MATCH
+
+
+def test_a_hand_that_is_never_usable_runs_out_of_time_and_is_no_failure(bench, resident):
+    hold(bench, Pose(turn=90))
+    verdict = bench.run(9, until=m.Verdict)
+    assert (verdict.outcome, verdict.reason) == (m.Outcome.UNUSABLE, "turned")
+    assert "fingers up" in verdict.advice
+
+
+def test_full_sun_is_refused_with_advice_and_is_no_failure(bench, resident):
+    bench.mount(Rig(replace(STEADY, daylight=25)))
+    verdict = bench.present(RESIDENT.surface)
+    assert (verdict.outcome, verdict.reason) == (m.Outcome.UNUSABLE, "too_bright")
+    assert "too_bright" in [aim.reason for aim in bench.said(m.Aim)]
+
+
+def test_the_preview_outlines_a_hand_and_is_shared_between_viewers(bench, resident):
+    def outline_pixels():
+        bench.watch.obey(m.WantPreview())
+        picture = cv2.imdecode(np.frombuffer(bench.reports[-1].jpeg, np.uint8), cv2.IMREAD_COLOR)
+        return np.count_nonzero(picture[..., 1].astype(int) - picture[..., 2] > 90)
+
+    assert outline_pixels() == 0
+    bench.present(RESIDENT.surface)
+    assert outline_pixels() > 1000
+    bench.watch.obey(m.WantPreview())
+    assert bench.reports[-1] is bench.reports[-2]
