@@ -1,13 +1,16 @@
 """What can go wrong with the store, and with what it is asked to keep."""
 
 import errno
+import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
 from edge_palm.errors import EdgePalmError
+
+NEARLY_NO_BYTES = 65_536  # less than the files that SQLite makes beside a database
 
 FaultState = Literal[
     "full", "read_only", "damaged", "missing_key", "wrong_key", "too_new", "unavailable"
@@ -58,26 +61,32 @@ def as_store_faults(folder: Path) -> Iterator[None]:
 
 
 def _fault(folder: Path, error: sqlite3.DatabaseError | OSError) -> StoreFault:
-    system = getattr(error, "errno", None)
-    sqlite = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
     if isinstance(error, OSError):
-        sqlite = sqlite3.SQLITE_IOERR
-    if system in (errno.ENOSPC, errno.EDQUOT) or sqlite == sqlite3.SQLITE_FULL:
+        cause, code = error.strerror, error.errno
+    else:
+        primary = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+        if primary in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+            return damaged(folder, error)
+        known = {sqlite3.SQLITE_FULL: errno.ENOSPC, sqlite3.SQLITE_READONLY: errno.EROFS}
+        cause, code = str(error), known.get(primary) or _disk_trouble(folder)
+    if code in (errno.ENOSPC, errno.EDQUOT):
         return StoreFault(f"the disk that holds {folder} is full; free some space", "full")
-    if system == errno.EROFS or sqlite == sqlite3.SQLITE_READONLY:
-        return StoreFault(
-            f"{folder} is read-only; check the disk and the folder's permissions", "read_only"
-        )
-    if system in (errno.EACCES, errno.EPERM):
-        return StoreFault(
-            f"no permission to use {folder}; run this with sudo,"
-            " or set EDGE_PALM_STATE to a folder of your own",
-            "unavailable",
-        )
-    if sqlite in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
-        return damaged(folder, error)
-    cause = getattr(error, "strerror", None) or error
-    return StoreFault(
-        f"the store in {folder} cannot be used ({cause}); check the folder and its disk",
-        "unavailable",
-    )
+    if code == errno.EROFS:
+        remedy = "check the disk and the folder's permissions"
+        return StoreFault(f"{folder} is read-only; {remedy}", "read_only")
+    if code in (errno.EACCES, errno.EPERM):
+        remedy = "run this with sudo, or set EDGE_PALM_STATE to a folder of your own"
+        return StoreFault(f"no permission to use {folder}; {remedy}", "unavailable")
+    remedy = "check the folder and its disk"
+    return StoreFault(f"the store in {folder} cannot be used ({cause}); {remedy}", "unavailable")
+
+
+def _disk_trouble(folder: Path) -> int | None:
+    """SQLite often says no more than that it could not open or write a file."""
+    with suppress(OSError):
+        disk = os.statvfs(folder)
+        if disk.f_flag & os.ST_RDONLY:
+            return errno.EROFS
+        if disk.f_bavail * disk.f_frsize < NEARLY_NO_BYTES:
+            return errno.ENOSPC
+    return None

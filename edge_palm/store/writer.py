@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -20,6 +21,8 @@ from edge_palm.store.snapshot import Snapshot
 from edge_palm.store.timetable import TimetableChanges
 from edge_palm.store.vault import new_key, wrap_key
 
+LOCK_PATIENCE_S = 2.0  # a command holds the lock for one operation
+LOCK_RETRY_S = 0.02
 WIPE_WAIT_MS = 2000  # for readers to finish; only a backup holds its snapshot for longer
 BUSY_WAIT_MS = 5000
 LOG_LIMIT_BYTES = 8_000_000  # a large transaction's log is cut back to this
@@ -44,9 +47,10 @@ class Writer:
     can mend it: `fault` says what is wrong, and each write tries again.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, patience_s: float = LOCK_PATIENCE_S) -> None:
         self.folder = folder
         self.store = Store(folder)
+        self._patience_s = patience_s
         self.fault: StoreFault | None = None
         self._turn = threading.RLock()
         self._folder_lock: int | None = None
@@ -122,12 +126,15 @@ class Writer:
             raise
 
     def _lock_folder(self) -> None:
-        if self._folder_lock is None:
+        deadline = time.monotonic() + self._patience_s
+        while self._folder_lock is None:
             files.make_folder(self.folder)
             try:
                 self._folder_lock = files.lock(self.folder)
             except BlockingIOError:
-                raise StoreLocked(f"another edge-palm is writing to {self.folder}") from None
+                if time.monotonic() >= deadline:
+                    raise StoreLocked(f"another edge-palm is writing to {self.folder}") from None
+                time.sleep(LOCK_RETRY_S)
 
     def _open(self) -> Snapshot:
         self._lock_folder()

@@ -116,7 +116,7 @@ def test_reading_where_there_never_was_a_store_creates_nothing(tmp_path):
 
 def test_there_is_one_writer(unit):
     with pytest.raises(StoreLocked):
-        Writer(unit.folder)
+        Writer(unit.folder, patience_s=0)
 
 
 def test_under_systemd_the_key_is_the_credential_and_stays_out_of_the_folder(tmp_path, monkeypatch):

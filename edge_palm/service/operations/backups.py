@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from edge_palm.service.operations import journal
+from edge_palm.service.operations import journal, model
 from edge_palm.service.operations.manager import Manager
 from edge_palm.service.operations.work import Work
 from edge_palm.store import archive, backup, database, files
@@ -54,7 +54,7 @@ def back_up(manager: Manager, target: Path, passphrase: str) -> Contents:
             raise BackupError(f"cannot write {target}: {error.strerror}") from error
     contents = _contents(manifest)
     with suppress(StoreFault):  # a failing disk is the very moment for a backup
-        manager.do(journal.log, "backed_up", detail=f"{contents.people} people")
+        manager.do(journal.log, "backed_up", detail=f"people: {contents.people}")
     return contents
 
 
@@ -79,6 +79,10 @@ def restore(
         if agreed and agreed != _preview(manager.store, manifest):
             raise Conflict("people were changed since the preview; start the restore again")
         manager.do(adopt, scratch.name, manifest.data_key, manifest.made, merged_until)
+    if model.stale_hands(manager.store):  # the backup is from a release with another model
+        from edge_palm.service.operations.jobs.templates import rebuild
+
+        rebuild(manager)
     return _contents(manifest)
 
 
@@ -94,10 +98,10 @@ def adopt(
     with suppress(StoreFault), work.writer.store.snapshot() as live:
         backup.carry_over(live, staged.view.db, merged_until)
     staged.skip_cursors_to_end()
-    for model in model_files(scratch):
-        files.move(model, folder / model.name)
+    for path in model_files(scratch):
+        files.move(path, folder / path.name)
     work.changed_everything = True
-    work.log("restored", detail=f"{staged.count_people()} people, as of {made:%Y-%m-%d %H:%M} UTC")
+    work.log("restored", detail=f"from the backup of {made:%Y-%m-%d %H:%M} UTC")
 
 
 def _merge_events(folder: Path, scratch: Path) -> int:

@@ -14,8 +14,8 @@ from edge_palm.store.errors import StoreLocked
 from edge_palm.store.reader import Store
 from edge_palm.store.writer import Writer
 
-LOCK_PATIENCE_S = 60.0  # for another command's write, or for a daemon that is starting
-LOCK_RETRY_S = 0.02
+PATIENCE_S = 60.0  # for another command's write, or for a daemon that is starting
+LOOK_AGAIN_S = 0.1  # how long to wait for the lock before looking for a daemon again
 
 
 @dataclass(frozen=True)
@@ -27,17 +27,16 @@ class Client:
 
     def do(self, operation: Operation[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         folder, clock = self.store.folder, UnitClock()
-        deadline = time.monotonic() + LOCK_PATIENCE_S
+        deadline = time.monotonic() + PATIENCE_S
         while True:
             with suppress(control.NoDaemon):
                 request = Request.of(operation, *args, **kwargs)
                 return control.call(folder, "operation", self.actor, request)
             try:
-                writer = Writer(folder)
+                writer = Writer(folder, LOOK_AGAIN_S)
             except StoreLocked:
                 if time.monotonic() > deadline:
                     raise
-                time.sleep(LOCK_RETRY_S)
                 continue
             with writer:
                 local = LocalManager(writer, self.actor, lambda: (clock.now(), bool(clock.trust())))

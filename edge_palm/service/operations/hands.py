@@ -43,7 +43,7 @@ def check_request(store: Queries, enrolment: Enrolment) -> Person | None:
     if namesake := store.find_person(clean_name(enrolment.name)):
         raise Conflict(
             f"there is already someone called {namesake.name!r};"
-            " use --add-hand to give them this hand, or choose another name"
+            " add this hand to them (--add-hand), or choose another name"
         )
     return None
 

@@ -84,7 +84,7 @@ def remove(work: Work, person_id: str, erase_events: bool = False) -> None:
     work.store.delete_person(person_id)
     work.store.wipe = True
     if erase_events:
-        work.log("removed", detail=f"with their {work.store.erase_events(person_id)} events")
+        work.log("removed", detail=f"events erased: {work.store.erase_events(person_id)}")
     else:
         work.log("removed", person_id)
 
@@ -95,7 +95,7 @@ def erase_events(work: Work, person_id: str) -> int:
     if not erased:
         raise NotFound("the log holds no events of that person")
     work.store.wipe = True
-    work.log("erased", detail=f"{erased} events of one person")
+    work.log("erased", detail=f"events of one person: {erased}")
     return erased
 
 

@@ -51,4 +51,4 @@ def add_all(
             hands.check_current(work, new.template.model_id, enrolments_seen + enrolled)
             hands.attach(work, person.id, new)
             enrolled += 1
-    work.log("imported", detail=f"{len(entries)} people, {enrolled} hands")
+    work.log("imported", detail=f"people: {len(entries)}, hands: {enrolled}")

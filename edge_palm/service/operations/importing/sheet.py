@@ -4,9 +4,10 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from edge_palm.store.errors import InvalidInput
@@ -42,7 +43,7 @@ def read_sheet(path: Path) -> Sheet:
     columns = [_column(title) for title in header]
     ignored = _check_columns(header, columns)
     rows: list[Row] = []
-    for number, cells in islice(_records(text, separator, strict=True), header_number, None):
+    for number, cells in islice(_records(text, separator), header_number, None):
         if not any(cells) or list(map(_column, cells)) == columns:  # blank, or the header again
             continue
         if len(rows) == MAX_ROWS:
@@ -66,27 +67,30 @@ def _text(path: Path) -> str:
         raise InvalidInput('the file is not UTF-8 text; save it as "CSV UTF-8"') from None
 
 
-def _records(text: str, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    number = 0
+def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    # An unclosed quotation mark swallows the rest of the file, and this last blank line with it.
+    lines = chain(io.StringIO(text, newline=""), ["\n"])
+    number, cells = 0, []
     try:
-        for number, cells in enumerate(reader, start=1):
+        for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+            number += 1
             yield number, [cell.strip() for cell in cells]
-    except csv.Error as error:
-        if strict:
-            raise InvalidInput(
-                f"row {number + 1}: {error}; is a quotation mark unclosed?"
-            ) from None
+    except csv.Error:
+        raise InvalidInput(
+            f"row {number + 1} is far too long; is a quotation mark unclosed?"
+        ) from None
+    if cells:
+        raise InvalidInput(f"row {number} has a quotation mark that is never closed")
 
 
 def _find_header(text: str) -> tuple[str, int, list[str]]:
     """The row, under the separator, that names the most columns; of equals, the first."""
-    candidates = [
-        (separator, number, cells)
-        for separator in SEPARATORS
-        for number, cells in islice(_records(text, separator, strict=False), MAX_TITLE_ROWS)
-        if "name" in map(_column, cells)
-    ]
+    candidates = []
+    for separator in SEPARATORS:
+        with suppress(InvalidInput):  # quotation marks pair up only under the right separator
+            for number, cells in islice(_records(text, separator), MAX_TITLE_ROWS):
+                if "name" in map(_column, cells):
+                    candidates.append((separator, number, cells))
     if not candidates:
         raise InvalidInput(
             f"found no header row with a column `name`; the others are {', '.join(COLUMNS[1:])}"

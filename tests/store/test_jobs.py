@@ -1,0 +1,146 @@
+"""The operations that need the matcher, on drawn hands."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+import cv2
+import pytest
+
+from edge_palm.errors import EdgePalmError
+from edge_palm.hand import Origin
+from edge_palm.model.calibration import Calibration
+from edge_palm.model.file import load_model
+from edge_palm.model.identity import model_id
+from edge_palm.service.operations import backups, model
+from edge_palm.service.operations.hands import Enrolment
+from edge_palm.service.operations.jobs import templates
+from edge_palm.service.operations.jobs.enrolment import PhotosRefused, enrol_from_photos
+from edge_palm.service.operations.jobs.recognition import recognise
+from edge_palm.service.operations.jobs.workbench import Workbench
+from edge_palm.service.operations.uploads import Upload
+from edge_palm.service.operations.worker import run_in_worker
+from edge_palm.sim import DrawnHand, save_photos
+from tests.store.unit import PASSPHRASE
+
+
+@pytest.fixture
+def hand(unit, photos):
+    return enrol(unit, "Resident", photos[0][:2]).hands[0]
+
+
+@pytest.fixture
+def site_model(tmp_path):
+    shipped, path = load_model(), tmp_path / "site.model"
+    path.write_bytes(
+        replace(shipped, calibration=Calibration(shipped.calibration.scores + 0.01)).to_bytes()
+    )
+    return path
+
+
+def enrol(unit, name, photos, add_hand=False):
+    return enrol_from_photos(unit.manager, Enrolment(name, add_hand, consent=True), photos)
+
+
+def who(unit, photo):
+    return next(recognise(unit.store, [str(photo)], 1e-5)).person
+
+
+def sample_of(unit, photo):
+    return Workbench(unit.store, None).look_at(photo).sample(Origin.LIVE).to_bytes()
+
+
+def test_a_hand_cannot_be_enrolled_again_mirrored_or_not(unit, hand, photos):
+    mirrored = [
+        Upload(path.name, cv2.imencode(".png", cv2.imread(str(path))[:, ::-1])[1].tobytes())
+        for path in photos[0][2:]
+    ]
+    for name, again in (("Alias", photos[0][2:]), ("Alias", mirrored), ("Resident", photos[0][2:])):
+        with pytest.raises(PhotosRefused, match="already enrolled as 'Resident'"):
+            enrol(unit, name, again, add_hand=name == "Resident")
+
+
+def test_a_person_may_enrol_their_other_hand(unit, hand, tmp_path):
+    left = save_photos(tmp_path, DrawnHand.numbered(1, "left"), range(3))
+    assert len(enrol(unit, "resident", left[:2], add_hand=True).hands) == 2
+    assert who(unit, left[2]) == "Resident"
+
+
+def test_of_many_photos_eight_are_kept_and_every_one_is_checked(unit, photos, tmp_path):
+    many = save_photos(tmp_path, 1, range(9))
+    with pytest.raises(PhotosRefused, match=r"photo 10 .* different hand"):
+        enrol(unit, "Resident", [*many, photos[1][0]])
+    assert enrol(unit, "Resident", many).hands[0].enrolled_samples == 8
+
+
+def test_a_rollback_forgets_from_a_time_on_and_finally_gives_the_enrolled_template(
+    unit, hand, photos
+):
+    enrolled = unit.store.template(hand.id, model_id(None))
+    sample, start = sample_of(unit, photos[0][2]), unit.now
+    for days in (1, 3, 2):  # the clock goes back before the last one
+        unit.now = start + timedelta(days=days)
+        unit.learn(hand.id, sample)
+    assert templates.roll_back(unit.manager, hand.id, since=start + timedelta(days=3)) == 2
+    assert unit.store.hand(hand.id).learned_samples == 1
+    assert templates.roll_back(unit.manager, hand.id) == 1
+    assert unit.store.template(hand.id, model_id(None)) == enrolled
+
+
+def test_a_model_change_rebuilds_every_template_and_can_be_undone(unit, hand, photos, site_model):
+    new_id = templates.change_model(unit.manager, site_model)
+    site_model.unlink()
+    assert unit.sql("SELECT model_id FROM templates") == [(new_id,)]
+    assert any(change.everything for change in unit.changes)
+    assert who(unit, photos[0][2]) == "Resident"
+    assert templates.undo_model(unit.manager) == model_id(None)
+    assert unit.sql("SELECT model_id FROM templates") == [(model_id(None),)]
+    assert templates.undo_model(unit.manager) == new_id
+
+
+def test_a_hand_that_learns_during_a_model_change_is_rebuilt_again(unit, hand, photos, site_model):
+    lessons, rounds = [sample_of(unit, photos[0][2])], []
+
+    def learn_once(done, total):
+        rounds.append(model.model_in_use(unit.store))
+        if lessons:
+            unit.learn(hand.id, lessons.pop())
+
+    new_id = templates.change_model(unit.manager, site_model, learn_once)
+    assert rounds == [model_id(None)] * 2
+    rebuilt = Workbench(unit.store, site_model).build(hand, unit.store.samples(hand.id))
+    assert unit.store.template(hand.id, new_id) == rebuilt.template
+
+
+def test_a_damaged_model_changes_nothing(unit, hand, site_model):
+    site_model.write_bytes(site_model.read_bytes()[:-1])
+    with pytest.raises(EdgePalmError, match=r"site\.model is damaged"):
+        templates.change_model(unit.manager, site_model)
+    assert unit.store.model_path() is None
+
+
+def test_a_backup_takes_the_sites_model_along(
+    unit, other_unit, hand, photos, site_model, tmp_path, quick_passphrases
+):
+    new_id = templates.change_model(unit.manager, site_model)
+    backups.back_up(unit.manager, tmp_path / "backup", PASSPHRASE)
+    backups.restore(other_unit.manager, tmp_path / "backup", PASSPHRASE)
+    assert model_id(other_unit.store.model_path()) == new_id
+    assert who(other_unit, photos[0][2]) == "Resident"
+
+
+def test_hands_from_before_an_upgrade_are_still_found_and_a_restore_rebuilds_them(
+    unit, hand, photos, tmp_path, quick_passphrases
+):
+    unit.sql("UPDATE templates SET model_id = 'older'")
+    assert (who(unit, photos[0][2]), model.stale_hands(unit.store)) == ("Resident", 1)
+    backups.back_up(unit.manager, tmp_path / "backup", PASSPHRASE)
+    backups.restore(unit.manager, tmp_path / "backup", PASSPHRASE)
+    assert model.stale_hands(unit.store) == 0
+
+
+def test_a_job_in_a_worker_writes_as_its_caller_and_passes_on_its_error(unit, photos):
+    console, request = unit.manager.acting_as("console"), Enrolment("Resident", consent=True)
+    with pytest.raises(EdgePalmError, match=r"photo 2 \(b\.jpg\): the file is empty"):
+        run_in_worker(console, "enrol_from_photos", request, [photos[0][0], Upload("b.jpg", b"")])
+    person = run_in_worker(console, "enrol_from_photos", request, photos[0][:2])
+    assert (person, person.consent.actor) == (unit.store.person_named("Resident"), "console")
