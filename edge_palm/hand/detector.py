@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from edge_palm.hand.geometry import unit
+from edge_palm.hand.network_input import network_input
 from edge_palm.network import Network
 
 INPUT_SIZE = 192  # px
@@ -31,9 +32,9 @@ class PalmDetector:
         self._network = network
         self._anchors = np.concatenate([_anchors(*grid) for grid in ANCHOR_GRIDS])
 
-    def __call__(self, frame: np.ndarray) -> Iterator[Region]:
-        """A region for each palm, surest first."""
-        letterbox, scale, offset = _letterbox(frame)
+    def __call__(self, frame: np.ndarray, zoom: float) -> Iterator[Region]:
+        """A region for each palm, surest first. `zoom` under 1 leaves room around the frame."""
+        letterbox, scale, offset = _letterbox(frame, zoom)
         boxes, logits = (output[0] for output in self._network(network_input(letterbox)))
         found = np.flatnonzero(logits[:, 0] > MIN_LOGIT)
         weights = 1 / (1 + np.exp(-logits[found, 0]))
@@ -53,18 +54,13 @@ class PalmDetector:
             yield Region(centre + HAND_SHIFT * size * up, up, HAND_SPAN * size)
 
 
-def network_input(image: np.ndarray) -> np.ndarray:
-    """A uint8 BGR image as both networks take it: RGB, from 0 to 1."""
-    return np.multiply(cv2.cvtColor(image, cv2.COLOR_BGR2RGB), np.float32(1 / 255))
-
-
 def _anchors(cells: int, repeats: int) -> np.ndarray:
     steps = (np.arange(cells) + 0.5) * INPUT_SIZE / cells
     return np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2).repeat(repeats, axis=0)
 
 
-def _letterbox(frame: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
-    scale = INPUT_SIZE / max(frame.shape[:2])
+def _letterbox(frame: np.ndarray, zoom: float) -> tuple[np.ndarray, float, np.ndarray]:
+    scale = zoom * INPUT_SIZE / max(frame.shape[:2])
     height, width = (max(1, round(side * scale)) for side in frame.shape[:2])
     # Averaging every pixel would take a third of the network's time; four a cell will do.
     small = cv2.resize(frame, (2 * width, 2 * height))

@@ -1,5 +1,6 @@
 """Finds a hand in a frame, follows it, and says whether its palm can be matched."""
 
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
@@ -7,12 +8,15 @@ import numpy as np
 from edge_palm.hand.crop import crop_of, cut_patch, fit_crop
 from edge_palm.hand.detector import PalmDetector
 from edge_palm.hand.landmarks import Pose, locate, region_around
-from edge_palm.hand.quality import crop_fault, crop_quality, pose_fault
+from edge_palm.hand.posture import posture_fault
 from edge_palm.hand.reasons import Reason
 from edge_palm.hand.sighting import Sighting, Unusable
+from edge_palm.hand.texture import Texture
 from edge_palm.network import Network
 
 MAX_CANDIDATES = 3  # detections given to the landmark network; bounds the time on clutter
+CLOSE_UP_ZOOM = 0.5  # for a second look: the detector misses a palm that fills the frame
+BYSTANDER_SIZE = 0.5  # a hand under this share of the largest one's size is in the background
 
 
 class HandFinder:
@@ -24,23 +28,40 @@ class HandFinder:
 
     def find(self, frame: np.ndarray) -> Sighting | Unusable:
         """Searches the whole frame."""
-        for region in islice(self._detect(frame), MAX_CANDIDATES):
-            if pose := locate(self._landmarks, frame, region):
-                return _judge(frame, pose)
-        return Unusable(Reason.NO_HAND)
+        poses = list(self._hands(frame, zoom=1)) or list(self._hands(frame, CLOSE_UP_ZOOM))
+        if len(poses) > 1:
+            return Unusable(Reason.TWO_HANDS, poses[0].landmarks)
+        return _judge(frame, poses[0]) if poses else Unusable(Reason.NO_HAND)
 
     def track(self, frame: np.ndarray, landmarks: np.ndarray) -> Sighting | Unusable:
         """Looks only where the hand was a moment ago, in a third of the time."""
         pose = locate(self._landmarks, frame, region_around(landmarks))
         return _judge(frame, pose) if pose else Unusable(Reason.NO_HAND)
 
+    def _hands(self, frame: np.ndarray, zoom: float) -> Iterator[Pose]:
+        """The hands in the foreground, largest first."""
+        regions = sorted(islice(self._detect(frame, zoom), MAX_CANDIDATES), key=lambda r: -r.span)
+        first = None
+        for region in regions:
+            if first and region.span < BYSTANDER_SIZE * first.span:
+                return
+            pose = locate(self._landmarks, frame, region)
+            if pose is None:
+                continue
+            # Two detections can lead the landmark network to one hand.
+            found = region_around(pose.landmarks)
+            if not first or np.hypot(*(found.centre - first.centre)) > first.span / 5:
+                first = first or found
+                yield pose
+
 
 def _judge(frame: np.ndarray, pose: Pose) -> Sighting | Unusable:
     to_crop = fit_crop(pose.landmarks)
-    if reason := pose_fault(pose, to_crop, frame.shape):
+    if reason := posture_fault(pose, to_crop, frame.shape):
         return Unusable(reason, pose.landmarks)
     patch = cut_patch(frame, to_crop)
     crop = crop_of(patch)
-    if reason := crop_fault(crop):
+    texture = Texture.of(crop)
+    if reason := texture.fault:
         return Unusable(reason, pose.landmarks)
-    return Sighting(frame, pose.landmarks, to_crop, patch, crop, crop_quality(crop))
+    return Sighting(frame, pose.landmarks, to_crop, patch, crop, texture.quality)

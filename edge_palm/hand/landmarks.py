@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from edge_palm.hand.detector import Region, network_input
+from edge_palm.hand.detector import Region
 from edge_palm.hand.geometry import invert, transform, unit, upright
+from edge_palm.hand.network_input import network_input
 from edge_palm.network import Network
 
 WRIST = 0
