@@ -1,13 +1,20 @@
 """`edge-palm events`."""
 
-import json
 import sys
 from collections.abc import Iterable
 from datetime import tzinfo
 
 import click
 
-from edge_palm.cli.managing import json_option, local, open_store, print_table, read_time, say
+from edge_palm.cli.managing import (
+    json_option,
+    local,
+    open_store,
+    print_json,
+    print_table,
+    read_time,
+    say,
+)
 from edge_palm.cli.options import config_option
 from edge_palm.config import Config
 from edge_palm.service.operations.exports import event_fields, events_csv, explanation
@@ -60,11 +67,11 @@ def events(
         found = store.events(where, limit=limit or TABLE_EVENTS)[::-1]
 
     if as_json:
-        sys.stdout.writelines(f"{json.dumps(event_fields(event, zone))}\n" for event in found)
+        print_json(event_fields(event, zone) for event in found)
     elif as_csv:
         sys.stdout.buffer.writelines(chunk.encode() for chunk in events_csv(found, zone))
     elif shown := list(found):
-        print_events(shown, zone)
+        _print_events(shown, zone)
         if limit is None and len(shown) == TABLE_EVENTS:
             say(f"These are the latest {TABLE_EVENTS}; --limit shows more.", err=True)
     elif where.type and where.type not in (types := store.event_types()):
@@ -73,7 +80,7 @@ def events(
         say("No events.")
 
 
-def print_events(shown: list[Event], zone: tzinfo | None) -> None:
+def _print_events(shown: list[Event], zone: tzinfo | None) -> None:
     rows = [
         (
             local(event.time, zone, "seconds"),

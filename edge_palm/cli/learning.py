@@ -1,7 +1,5 @@
 """`edge-palm updates` and `edge-palm rollback`."""
 
-import json
-
 import click
 
 from edge_palm.cli.managing import (
@@ -12,6 +10,7 @@ from edge_palm.cli.managing import (
     local,
     open_manager,
     open_store,
+    print_json,
     print_table,
     read_time,
     say,
@@ -32,8 +31,7 @@ def updates(name: str, grants: bool, as_json: bool, config: Config) -> None:
     person = store.person_named(name)
     found = [event for event in history(store, person.id) if grants or event.type != "granted"]
     if as_json:
-        for event in found:
-            click.echo(json.dumps(event_fields(event, zone)))
+        print_json(event_fields(event, zone) for event in found)
         return
     numbers: dict[str | None, str] = {h.id: str(n) for n, h in enumerate(person.hands, start=1)}
     rows = [

@@ -1,13 +1,16 @@
 """What the management commands share."""
 
+import json
 import sys
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, tzinfo
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import click
 
+from edge_palm.cli import one_line
 from edge_palm.cli.options import actor
 from edge_palm.service.operations.dates import read_date
 from edge_palm.store.errors import InvalidInput
@@ -19,6 +22,7 @@ from edge_palm.store.records import Hand, Person
 if TYPE_CHECKING:
     from edge_palm.service.operations.manager import Manager
 
+JSON_LINES_A_WRITE = 1000
 MAX_COLUMN_WIDTH = 40  # a longer cell shifts its own row rather than widen all the others
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
@@ -49,11 +53,15 @@ def open_manager() -> "Manager":
     return Client(open_store(), actor())
 
 
-def say(text: str, err: bool = False) -> None:
-    """One line that is safe for a terminal, whatever a name or a file held."""
-    if not text.isprintable():
-        text = "".join(c if c.isprintable() or c in JOINERS else ascii(c)[1:-1] for c in text)
-    print(text, file=sys.stderr if err else sys.stdout)
+def say(*lines: str, err: bool = False) -> None:
+    """Safe for a terminal, whatever a name or a file held."""
+    click.echo("".join(f"{_printable(line)}\n" for line in lines), nl=False, err=err)
+
+
+def print_json(objects: Iterable[object]) -> None:
+    lines = (f"{json.dumps(each)}\n" for each in objects)
+    while batch := "".join(islice(lines, JSON_LINES_A_WRITE)):
+        sys.stdout.write(batch)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -64,8 +72,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         widths = [_width(cell) for cell in cells]
         room = min(max(widths), MAX_COLUMN_WIDTH)
         padded.append([cell + " " * (room - w) for cell, w in zip(cells, widths, strict=True)])
-    for line in zip(*padded, strict=True):
-        say("  ".join(line).rstrip())
+    say(*("  ".join(line).rstrip() for line in zip(*padded, strict=True)))
 
 
 def local(time: datetime | None, zone: tzinfo | None, precision: str = "minutes") -> str:
@@ -104,6 +111,12 @@ def choose_hands(person: Person, which: str | None) -> list[Hand]:
     if not chosen:
         raise InvalidInput(f"{person.name!r} has no such hand; `edge-palm person show` lists them")
     return chosen
+
+
+def _printable(line: str) -> str:
+    if line.isprintable():
+        return line
+    return "".join(c if c in JOINERS else one_line(c) for c in line)
 
 
 def _width(cell: str) -> int:

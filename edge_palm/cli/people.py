@@ -1,14 +1,15 @@
 """`edge-palm people`."""
 
-import json
-import sys
+import gc
+from datetime import tzinfo
 
 import click
 
-from edge_palm.cli.managing import json_option, local, open_store, print_table, say
+from edge_palm.cli.managing import json_option, local, open_store, print_json, print_table, say
 from edge_palm.cli.options import config_option
 from edge_palm.config import Config
 from edge_palm.service.operations.exports import person_fields
+from edge_palm.store.reader import Store
 from edge_palm.store.records import Person
 
 
@@ -19,9 +20,17 @@ from edge_palm.store.records import Person
 def people(search: str, as_json: bool, config: Config) -> None:
     """List everyone, or those whose name contains SEARCH."""
     store, zone = open_store(), config.door.zone
+    gc.disable()  # it would walk thousands of new records again and again, a fifth of the time
+    try:
+        _list(store, search, as_json, zone)
+    finally:
+        gc.enable()
+
+
+def _list(store: Store, search: str, as_json: bool, zone: tzinfo | None) -> None:
     found = store.people(search)
     if as_json:
-        sys.stdout.writelines(f"{json.dumps(person_fields(person, zone))}\n" for person in found)
+        print_json(person_fields(person, zone) for person in found)
     elif found:
         print_table(
             ("NAME", "HANDS", "CODES", "SCHEDULE", "VALID", "LAST GRANT"),

@@ -17,6 +17,7 @@ from edge_palm.store.records import Claim, CodeKind, Consent, Hand, Person, Stan
 from edge_palm.store.snapshot import Snapshot, Source
 
 HAND_COLUMNS = "id, person_id, side, enrolled, updated, revision, enrolled_samples, learned_samples"
+EVERYONE = "ORDER BY search, id"
 ID_BYTES = 8
 
 
@@ -34,6 +35,8 @@ class PeopleQueries(Source):
         """In the order of their names. `search` is any part of a name."""
         page = "WHERE instr(search, ?) ORDER BY search, id LIMIT ? OFFSET ?"
         with self.snapshot() as view:
+            if not search and limit is None and not offset:
+                return _people(view, EVERYONE)
             return _people(view, page, search_form(search), -1 if limit is None else limit, offset)
 
     def count_people(self, search: str = "") -> int:
@@ -190,7 +193,7 @@ class PeopleChanges(PeopleQueries):
 
 
 def _people(view: Snapshot, choice: str, *parameters: object) -> list[Person]:
-    chosen = f"person_id IN (SELECT id FROM people {choice})"
+    chosen = "TRUE" if choice == EVERYONE else f"person_id IN (SELECT id FROM people {choice})"
     hands, codes = defaultdict(list), defaultdict(list)
     query = f"SELECT {HAND_COLUMNS} FROM hands WHERE {chosen} ORDER BY rowid"
     for row in view.db.execute(query, parameters):

@@ -25,7 +25,7 @@ LOCK_PATIENCE_S = 2.0  # a command holds the lock for one operation
 LOCK_RETRY_S = 0.02
 WIPE_WAIT_MS = 2000  # for readers to finish; only a backup holds its snapshot for longer
 BUSY_WAIT_MS = 5000
-LOG_LIMIT_BYTES = 8_000_000  # a large transaction's log is cut back to this
+LOG_LIMIT_BYTES = 8_000_000  # a longer log is emptied, or every new reader would first scan it
 
 
 class Transaction(
@@ -93,7 +93,7 @@ class Writer:
                 db.rollback()
             if db.total_changes > changes:
                 self.fault = None
-            self._wipe_due |= transaction.wipe
+            self._wipe_due |= transaction.wipe or self._log_bytes() > LOG_LIMIT_BYTES
             self._wipe(WIPE_WAIT_MS if transaction.wipe else 0)
 
     @contextmanager
@@ -148,7 +148,6 @@ class Writer:
             self._disconnect()
             self._file = file
             self._view = Snapshot(self.folder, database.open_to_write(file.path))
-            self._view.db.execute(f"PRAGMA journal_size_limit = {LOG_LIMIT_BYTES}")
             self._view.vault  # noqa: B018 (nothing is written beside the wrong key)
             if not (self.folder / database.POINTER).exists():
                 database.make_current(file.path)
@@ -181,6 +180,9 @@ class Writer:
             db.execute(f"PRAGMA busy_timeout = {wait_ms}")
             self._wipe_due = bool(self._view.value("PRAGMA wal_checkpoint(TRUNCATE)"))
         db.execute(f"PRAGMA busy_timeout = {BUSY_WAIT_MS}")
+
+    def _log_bytes(self) -> int:
+        return sum(log.stat().st_size for log in self.folder.glob("*.db-wal"))
 
     def _disconnect(self) -> None:
         if self._view is not None:

@@ -114,6 +114,11 @@ def test_reading_where_there_never_was_a_store_creates_nothing(tmp_path):
         assert store.count_hands() == 1
 
 
+def test_a_large_transaction_leaves_no_large_log_behind(unit):
+    unit.enrol("Resident", new_hand(size=5_000_000))
+    assert [path.stat().st_size for path in unit.folder.glob("*-wal")] == [0]
+
+
 def test_there_is_one_writer(unit):
     with pytest.raises(StoreLocked):
         Writer(unit.folder, patience_s=0)

@@ -16,6 +16,7 @@ SAVED = {
     "clean": CLEAN,
     "Excel's UTF-8": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "old Mac": CLEAN.replace("\n", "\r"),
+    "ruled": CLEAN.replace("\n", "\n---,---\n"),
     "German": "sep=;\nName;Card;Schedule;Valid until\nCafé, Nuit;12.345;days;31.01.2030\n"
     "Guard;;;1.2.30\n;;;\n",
     "American, with a title": "Door list,,,\n,,,\nNAME,CARD,SCHEDULE,Valid-Until\n"

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import chain, islice
 from pathlib import Path
+from string import punctuation
 
 from edge_palm.store.errors import InvalidInput
 from edge_palm.store.names import name_key
@@ -44,8 +45,8 @@ def read_sheet(path: Path) -> Sheet:
     ignored = _check_columns(header, columns)
     rows: list[Row] = []
     for number, cells in islice(_records(text, separator), header_number, None):
-        if not any(cells) or list(map(_column, cells)) == columns:  # blank, or the header again
-            continue
+        if not "".join(cells).strip(punctuation) or cells == header:
+            continue  # blank, a ruled line, or the header again
         if len(rows) == MAX_ROWS:
             raise InvalidInput(f"the file has more than {MAX_ROWS} rows; split it")
         named = {c: cell for c, cell in zip(columns, cells, strict=False) if cell and c in COLUMNS}
