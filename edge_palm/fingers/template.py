@@ -61,9 +61,9 @@ def majority(scores: np.ndarray) -> np.ndarray:
     return -np.sort(-scores, axis=-1)[..., VOTES - 1]
 
 
-def vouches(model: FingerModel, scores: np.ndarray) -> bool:
+def vouches(model: FingerModel, scores: np.ndarray) -> np.ndarray:
     """The fused-confidence rule: the vote accepts, and the best finger clears the tighter bar."""
-    return bool(majority(scores) >= model.accept and np.nanmax(scores) >= model.update)
+    return (majority(scores) >= model.accept) & (scores >= model.update).any(axis=-1)
 
 
 def _seen(points: np.ndarray) -> np.ndarray:

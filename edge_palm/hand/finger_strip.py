@@ -44,10 +44,11 @@ def straighten(outline: np.ndarray) -> FingerStrip:
     along, across = arc[nearest] + local.real, local.imag
     tip = along.argmax()
     rows = np.arange(STRIP_LENGTH)
-    left, right = (
-        _steadied(np.interp(rows, np.maximum.accumulate(along[tip] - along[side]), across[side]))
+    sides = [
+        np.interp(rows, np.maximum.accumulate(along[tip] - along[side]), across[side])
         for side in (slice(tip, None, -1), slice(tip, None))
-    )
+    ]
+    left, right = _steadied(np.column_stack(sides).astype(np.float32)).T
     places = along[tip] - rows
     return FingerStrip(
         np.interp(places, arc, axis), 1j * np.interp(places, arc, heading), right - left
@@ -69,10 +70,11 @@ def _axis(middles: np.ndarray) -> np.ndarray:
     return np.asarray(middles[0] + chord * (steps + 1j * np.polyval(curve, steps)))
 
 
-def _steadied(edge: np.ndarray) -> np.ndarray:
-    side = edge[TIP_LENGTH:]
+def _steadied(edges: np.ndarray) -> np.ndarray:
+    """Both edges [rows, 2] smoothed, with less and less trust in what sticks out."""
+    side = edges[TIP_LENGTH:]
     fitted = smooth(side, 2 * EDGE_SMOOTHING)
     for _ in range(3):
         trust = 1 / (1 + ((side - fitted) / EDGE_TOLERANCE) ** 2)
         fitted = smooth(side * trust, EDGE_SMOOTHING) / smooth(trust, EDGE_SMOOTHING)
-    return np.concatenate([edge[:TIP_LENGTH], fitted])
+    return np.concatenate([edges[:TIP_LENGTH], fitted])

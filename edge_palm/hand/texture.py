@@ -46,13 +46,13 @@ class Texture:
         grain = _spread(whole - fine)
         return cls(
             brightness=cv2.mean(crop)[0],
-            burnt=np.count_nonzero(crop >= BURNT_LEVEL) / crop.size,
+            burnt=int(np.count_nonzero(crop >= BURNT_LEVEL)) / crop.size,
             grain=grain,
             wrinkles=_less_grain(_spread(fine - coarse), GRAIN_IN_WRINKLES * grain),
             creases=_less_grain(_spread(coarse - smooth), GRAIN_IN_CREASES * grain),
             folds=_spread((sparse - _blur(sparse, FOLD_SIGMA / 4))[1:-1, 1:-1]),
             shading=_spread(smooth),
-            parallel=_parallel(fine - smooth),
+            parallel=_parallel(coarse - smooth),
         )
 
     @property
