@@ -1,5 +1,6 @@
 """The `edge-palm` command. A subcommand's module is imported only when it is called."""
 
+import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -49,7 +50,20 @@ COMMANDS = {
 }
 
 
-class _Commands(click.Group):
+class OneLineErrors(click.Group):
+    """The one place where an error becomes a line and an exit status."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # Click ends quietly on it
+        except (EdgePalmError, OSError) as error:
+            click.echo(f"{ctx.info_name}: {one_line(error)}", err=True)
+            sys.exit(getattr(error, "exit_code", 2))
+
+
+class _Commands(OneLineErrors):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [name for group in COMMANDS.values() for name in group]
 
@@ -66,15 +80,6 @@ class _Commands(click.Group):
             with formatter.section(heading):
                 formatter.write_dl([(name.ljust(width), text) for name, (_, text) in group.items()])
 
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except BrokenPipeError:
-            raise  # Click ends quietly on it
-        except (EdgePalmError, OSError) as error:
-            click.echo(f"edge-palm: {one_line(error)}", err=True)
-            sys.exit(getattr(error, "exit_code", 2))
-
 
 def one_line(text: object) -> str:
     """Safe for a terminal, whatever a file or a name held."""
@@ -88,3 +93,4 @@ def main() -> None:
 
     EDGE_PALM_STATE names the state folder, and EDGE_PALM_CONFIG the configuration file.
     """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small; threads only cost

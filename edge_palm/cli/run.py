@@ -1,21 +1,26 @@
 """`edge-palm run`."""
 
 import signal
+from pathlib import Path
 
 import click
 
-from edge_palm.cli.options import config_option
-from edge_palm.config import Config
+from edge_palm.config import ConfigError, config_path, load_config
 from edge_palm.service.daemon.process import Daemon
 from edge_palm.service.logs import logging_to_stderr
 from edge_palm.store.location import state_folder
 
 
 @click.command()
-@config_option
-def run(config: Config) -> None:
-    """Run the door until it is told to stop, or until a replay is over."""
-    daemon = Daemon(config, state_folder())
+@click.option("--config", "path", type=click.Path(path_type=Path), metavar="FILE")
+def run(path: Path | None) -> None:
+    """Run the door until it is told to stop, or until a replay is over.
+
+    Without --config, the file is EDGE_PALM_CONFIG or the installed one.
+    """
+    if config_path(path) is None:
+        raise ConfigError("give --config FILE, or see a simulated door with `edge-palm demo`")
+    daemon = Daemon(load_config(path), state_folder())
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: daemon.stop())
     with logging_to_stderr(), daemon:

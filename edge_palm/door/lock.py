@@ -34,7 +34,7 @@ class Lock:
         self._switches: Switches | None = None
         self._cause = Cause.GRANT
         self._released_until = self._leased_until = self._held_open_from = -inf
-        self._forced = False
+        self._forced = self._used = False  # used: the door has opened during this release
         self._exits = 0
 
     def release(self, cause: Cause, now: float) -> None:
@@ -42,6 +42,7 @@ class Lock:
             self._leased_until = now + LEASE_S
         else:
             self._cause, self._released_until = cause, now + self._release_s
+            self._used = False
         self._held_open_from = now + self._held_open_s
 
     def end_schedule(self, now: float) -> None:
@@ -65,11 +66,13 @@ class Lock:
             return
         if before.door_open and not switches.door_open:
             self._forced = False
-            self._released_until = min(self._released_until, now)  # nobody slips in behind
+            if self._used:  # so that nobody slips in behind
+                self._released_until = min(self._released_until, now)
         if switches.exit_pressed and not before.exit_pressed:
             self._exits += 1
             self.release(Cause.EXIT_BUTTON, now)
         if switches.door_open and not before.door_open:
+            self._used = True
             allowed_until = max(self._released_until, self._leased_until) + GRACE_S
             self._forced = self._forced_alarm and now >= allowed_until
 

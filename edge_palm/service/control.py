@@ -20,6 +20,8 @@ SOCKET = "control.sock"
 RUNTIME_FOLDER = Path("/run/edge-palm")
 LIVE_PATIENCE_S = 10.0  # live commands answer at once; store operations may take minutes
 
+Handlers = Mapping[str, Callable[..., object]]
+
 log = logging.getLogger(__name__)
 
 
@@ -65,7 +67,7 @@ def remote_live(folder: Path) -> Live:
 
 
 @contextmanager
-def serve(folder: Path, handlers: Mapping[str, Callable[..., object]]) -> Iterator[None]:
+def serve(folder: Path, handlers: Handlers) -> Iterator[None]:
     """The caller holds the store's lock, so a socket that is already there is a dead one's."""
     path = _home(folder) / SOCKET
     with socket.socket(socket.AF_UNIX) as listener:
@@ -74,10 +76,12 @@ def serve(folder: Path, handlers: Mapping[str, Callable[..., object]]) -> Iterat
             listener.bind(address)
         path.chmod(0o600)  # before anyone can connect
         listener.listen()
-        threading.Thread(target=_accept, args=(listener, handlers), daemon=True).start()
+        closing = threading.Event()
+        threading.Thread(target=_accept, args=(listener, handlers, closing), daemon=True).start()
         try:
             yield
         finally:
+            closing.set()
             listener.shutdown(socket.SHUT_RDWR)
             with suppress(OSError):  # the disk may have turned read-only
                 path.unlink()
@@ -110,14 +114,17 @@ def _connect(folder: Path) -> Connection:
         return Connection(client.detach())
 
 
-def _accept(listener: socket.socket, handlers: Mapping[str, Callable[..., object]]) -> None:
-    with suppress(OSError):
-        while True:
+def _accept(listener: socket.socket, handlers: Handlers, closing: threading.Event) -> None:
+    while not closing.is_set():
+        try:
             connection = Connection(listener.accept()[0].detach())
+        except OSError:  # shut down, or out of descriptors for now
+            closing.wait(1)
+        else:
             threading.Thread(target=_answer, args=(connection, handlers), daemon=True).start()
 
 
-def _answer(connection: Connection, handlers: Mapping[str, Callable[..., object]]) -> None:
+def _answer(connection: Connection, handlers: Handlers) -> None:
     with connection, suppress(EOFError, OSError):
         request = connection.recv_bytes()
         try:

@@ -28,6 +28,14 @@ def test_the_door_relocks_as_soon_as_it_has_shut_again(lock):
     assert lock.state(12) == LockState()
 
 
+def test_a_door_that_shuts_behind_one_person_does_not_end_the_next_ones_release(lock):
+    lock.release(Cause.GRANT, 10)
+    lock.sense(OPEN, 11)
+    lock.sense(Switches(exit_pressed=True, door_open=True), 13)
+    lock.sense(SHUT, 13.2)
+    assert lock.state(17).released is Cause.EXIT_BUTTON
+
+
 def test_a_button_that_is_held_releases_once(lock):
     for now in range(1, 10):
         lock.sense(PRESSED, now)

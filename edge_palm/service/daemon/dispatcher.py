@@ -24,6 +24,7 @@ class Dispatcher:
         match report:
             case m.Ready():
                 parts.gatekeeper.greet_vision()
+                parts.enroller.abandon("the camera was restarted meanwhile; try again")
             case m.Alive():  # only frames prove a camera
                 self._note_camera(None)
             case m.Failed():
@@ -81,6 +82,8 @@ class ReplayDispatcher(Dispatcher):
     def hear(self, report: m.Report) -> None:
         if self._over:
             return
+        if isinstance(report, m.Ready) and self.camera_ready:
+            report = m.Failed("the store or its model was replaced during the replay")
         if isinstance(report, m.Finished | m.Failed):
             self._over = True
             self._finish(EdgePalmError(report.reason) if isinstance(report, m.Failed) else None)

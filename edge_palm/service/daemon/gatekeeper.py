@@ -24,7 +24,7 @@ from edge_palm.store.errors import StoreFault
 from edge_palm.store.reader import Store
 from edge_palm.store.records import NewEvent, Standing
 
-REPORT_LIFE_S = 1.0  # an older match may be of someone who has since walked away
+REPORT_LIFE_S = 2.0  # from the frame, with room for a flash on a slow Pi; later, they may have gone
 SAVED_AS = "gate"
 
 _FAILURES = (Refusal.STRANGER, Refusal.SPOOF, Refusal.UNKNOWN_CODE)
@@ -60,6 +60,7 @@ class Gatekeeper:
         """For a new vision process."""
         self._last_presentation = -1
         self._instruct_vision()
+        self.show_aim(None)
 
     def show_aim(self, aim: Aim | None) -> None:
         self.aim = aim

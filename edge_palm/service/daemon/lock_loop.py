@@ -17,7 +17,7 @@ from edge_palm.door.lock import Lock, LockState, Switches
 from edge_palm.door.signals import Cue, Hint, Panel
 from edge_palm.hardware.door_pins import DoorPins
 from edge_palm.service.clock import UnitClock
-from edge_palm.service.daemon.notify import notify
+from edge_palm.service.daemon.notify import notifier
 
 PERIOD_S = 0.02
 WATCHDOG_EVERY_S = 0.5
@@ -53,12 +53,13 @@ class LockLoop:
     def run(self) -> None:
         fed_at = 0.0
         try:
-            while not self._stopping:
-                self.poll()
-                if time.monotonic() - fed_at >= WATCHDOG_EVERY_S:
-                    notify("WATCHDOG=1")
-                    fed_at = time.monotonic()
-                time.sleep(PERIOD_S)
+            with notifier() as tell_systemd:
+                while not self._stopping:
+                    self.poll()
+                    if time.monotonic() - fed_at >= WATCHDOG_EVERY_S:
+                        tell_systemd("WATCHDOG=1")
+                        fed_at = time.monotonic()
+                    time.sleep(PERIOD_S)
         finally:
             with self._mutex:
                 self._ended = True  # with no loop to end a release, none may begin

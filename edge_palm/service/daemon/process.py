@@ -2,12 +2,13 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Self
 
 from edge_palm.config import Config
@@ -30,10 +31,13 @@ from edge_palm.service.operations import remote
 from edge_palm.service.operations.model import stale_hands
 from edge_palm.service.operations.worker import run_in_worker
 from edge_palm.service.services import Services, Simulator
+from edge_palm.store.errors import StoreLocked
 from edge_palm.store.records import NewEvent
 from edge_palm.store.writer import Writer
 
 TICK_S = 0.5
+SIGNAL_CHECK_S = 0.1  # a signal that lands on another thread does not wake the main one
+LOCK_PATIENCE_S = 20.0  # for a command that is writing to the store just then
 STOP_PATIENCE_S = 2.0  # for each thread; the relay is off by then
 
 log = logging.getLogger(__name__)
@@ -74,7 +78,11 @@ class Daemon:
 
     def wait(self) -> None:
         """Until `stop`, whose error it raises."""
-        if error := self._endings.get():
+        while True:
+            with suppress(Empty):
+                error = self._endings.get(timeout=SIGNAL_CHECK_S)
+                break
+        if error:
             raise error
 
     def _start_lock(self, stack: ExitStack) -> LockLoop:
@@ -95,7 +103,7 @@ class Daemon:
 
     def _start_deciding(self, stack: ExitStack, lock: LockLoop) -> None:
         config, clock = self._config, self.clock
-        writer = stack.enter_context(Writer(self._state))
+        writer = stack.enter_context(_become_writer(self._state))
         self._parts = parts = Parts(config, clock, writer, lock, self.vision.send, self._replaced)
         if config.camera.kind == "replay" and isinstance(clock, RigClock):
             self._dispatcher: Dispatcher = ReplayDispatcher(parts, clock, self.stop)
@@ -164,3 +172,14 @@ class Daemon:
     def _from_lock(self, before: LockState, after: LockState) -> None:
         # The lock runs before the store is open, so the parts may not be there yet.
         self._deciding.post(lambda: self._parts.lock_changed(before, after))
+
+
+def _become_writer(state: Path) -> Writer:
+    deadline = time.monotonic() + LOCK_PATIENCE_S
+    while True:
+        try:
+            return Writer(state)
+        except StoreLocked:
+            if control.daemon_runs(state) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)

@@ -66,7 +66,7 @@ class Supervisor:
             if time.monotonic() - began > STEADY_S:
                 retry_s = FIRST_RETRY_S
             self._wake.clear()
-            if not self._stopping:
+            if not (self._stopping or self._restarting):
                 self._wake.wait(retry_s)
             retry_s = min(2 * retry_s, LONGEST_RETRY_S)
 
@@ -112,6 +112,7 @@ class Supervisor:
 
 def _spawn(descriptor: int) -> subprocess.Popen[bytes]:
     environment = {**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    environment.setdefault("OPENCV_LOG_LEVEL", "ERROR")  # its warnings repeat our own faults
     environment.pop("NOTIFY_SOCKET", None)
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "edge_palm.service.vision", str(descriptor)],

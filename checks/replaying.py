@@ -1,0 +1,57 @@
+"""A unit in a scratch folder that replays photos, for the checks that go through the daemon."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from edge_palm.service.operations.connect import connect
+from edge_palm.service.operations.hands import Enrolment
+from edge_palm.service.operations.jobs.enrolment import enrol_from_photos
+from edge_palm.store.reader import Store
+from edge_palm.store.records import Event
+
+CONFIG = """\
+[camera]
+kind = "replay"      # or "picamera2", "usb", "simulated"
+path = "photos"
+[gpio]
+backend = "mock"     # or "lgpio"; never chosen by fallback
+[liveness]
+enabled = false
+"""
+
+
+@dataclass(frozen=True)
+class ReplayUnit:
+    folder: Path
+
+    @property
+    def state(self) -> Path:
+        return self.folder / "state"
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "log"
+
+    def enrol(self, name: str, photos: Sequence[Path]) -> None:
+        with connect(self.state, "check") as manager:
+            enrol_from_photos(manager, Enrolment(name, consent=True), photos)
+
+    def start(self, photos: Sequence[Path], settings: str = "") -> subprocess.Popen[bytes]:
+        queue = self.folder / "photos"
+        queue.mkdir()
+        for number, photo in enumerate(photos):
+            (queue / f"{number:06}{photo.suffix}").symlink_to(photo.absolute())
+        config = self.folder / "door.toml"
+        config.write_text(CONFIG + settings)
+        command = [sys.executable, "-m", "edge_palm", "run", "--config", str(config)]
+        with self.log.open("w") as log:
+            environment = {**os.environ, "EDGE_PALM_STATE": str(self.state)}
+            return subprocess.Popen(command, env=environment, stderr=log)
+
+    def events(self, *types: str) -> list[Event]:
+        with Store(self.state) as store:
+            return [event for event in store.all_events() if event.type in types]

@@ -1,0 +1,95 @@
+from edge_palm.door.claims import CLAIM_S
+from edge_palm.door.happenings import Alarm
+from edge_palm.service import messages as m
+from tests.daemon.bench import bench
+
+PIN, DURESS, OTHER_PIN = "480913", "750246", "361872"
+
+
+def test_a_code_and_its_owners_hand_open_the_door_once(claim_door):
+    door, hand = claim_door, claim_door.enrol("Resident", pin=PIN)
+    assert not door.show(hand)
+    door.type(PIN)
+    assert door.orders[-1].hand_ids == (hand.id,)
+    assert not door.relay
+    assert door.show(hand)
+    assert not door.show(hand)
+
+
+def test_someone_elses_hand_does_not_do_for_a_code(claim_door):
+    door = claim_door
+    door.enrol("Resident", pin=PIN)
+    other = door.enrol("Other")
+    door.type(PIN)
+    assert not door.show(other)
+
+
+def test_a_claim_expires(claim_door):
+    door, hand = claim_door, claim_door.enrol("Resident", pin=PIN)
+    door.type(PIN)
+    door.clock.elapsed += CLAIM_S
+    assert not door.show(hand)
+    assert m.AwaitClaim() in door.orders[-2:]
+
+
+def test_a_match_from_before_the_code_does_not_count_for_it(door):
+    verdict = door.verdict(door.enrol("Resident", pin=PIN))
+    door.type(PIN)
+    door.hear(verdict)
+    assert not door.relay
+
+
+def test_a_badly_held_hand_may_try_again_without_the_code(claim_door):
+    door, hand = claim_door, claim_door.enrol("Resident", pin=PIN)
+    door.type(PIN)
+    door.show(outcome=m.Outcome.UNUSABLE, reason="too_far")
+    assert door.show(hand)
+
+
+def test_failures_under_a_claim_delay_only_that_person(claim_door):
+    door = claim_door
+    hand, other = door.enrol("Resident", pin=PIN), door.enrol("Other", pin=OTHER_PIN)
+    for code in 5 * [PIN] + 5 * ["999000"]:
+        door.type(code)
+        door.show()
+    door.type(PIN)
+    assert not door.show(hand)
+    door.type(OTHER_PIN)
+    assert door.show(other)
+    assert door.reasons("denied") == 5 * ["stranger"] + 5 * ["unknown_code"] + ["locked_out"]
+
+
+def outside_view(door, code, hand):
+    """Every level of every pin that shows outside, while someone types and then shows a hand."""
+    pins, seen = door.pins, []
+    for act in (lambda: door.type(code), lambda: door.show(hand)):
+        act()
+        for _ in range(64):
+            door.wait(0.125)
+            seen.append([pin.value for pin in (pins.relay, pins.green, pins.red, pins.buzzer)])
+    return seen
+
+
+def test_an_unknown_code_looks_like_a_known_one_with_the_wrong_hand(claim_door):
+    claim_door.enrol("Resident", pin=PIN)
+    assert outside_view(claim_door, "999000", None) == outside_view(claim_door, PIN, None)
+
+
+def test_duress_looks_like_any_entry_and_drives_the_alarm_until_it_is_cleared(tmp_path):
+    with bench(tmp_path, mode="claim") as door:
+        hand = door.enrol("Resident", pin=PIN, duress=DURESS)
+        usual = outside_view(door, PIN, hand)
+        assert not door.pins.alarm.is_active
+        assert outside_view(door, DURESS, hand) == usual
+        assert [(it.reason, it.person) for it in door.events("alarm")] == [("duress", "Resident")]
+    with bench(tmp_path, mode="claim") as door:
+        assert door.pins.alarm.is_active
+        door.live.clear_alarms("manager")
+        assert not door.pins.alarm.is_active
+
+
+def test_a_duress_code_opens_nothing_without_the_hand(claim_door):
+    claim_door.enrol("Resident", duress=DURESS)
+    claim_door.type(DURESS)
+    assert not claim_door.show() and not claim_door.relay
+    assert claim_door.live.status().alarms == (Alarm.DURESS,)

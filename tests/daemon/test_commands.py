@@ -1,0 +1,127 @@
+"""The commands, run as a user runs them."""
+
+import json
+import os
+import pickle
+import shutil
+import signal
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+from checks.replaying import CONFIG
+from edge_palm.cli import main
+from edge_palm.service import control, wire
+from edge_palm.service.demo import RESIDENTS_HAND
+from edge_palm.sim import save_photos
+from edge_palm.store.errors import StoreFault
+from tests.daemon.processes import eventually
+
+
+def test_a_replay_opens_for_the_enrolled_hand_alone_and_ends(unit):
+    own = save_photos(unit.folder / "drawn", RESIDENTS_HAND, range(4))
+    stranger = save_photos(unit.folder / "drawn", RESIDENTS_HAND + 1, range(1))[0]
+    assert unit.command("enroll", "Resident", *own[:2], "--consent").returncode == 0
+    (unit.folder / "photos").mkdir()
+    for number, photo in enumerate([own[2], *9 * [stranger], own[3], Path(__file__)]):
+        shutil.copy(photo, unit.folder / "photos" / f"{number:02}.jpg")
+    (unit.folder / "door.toml").write_text(CONFIG)
+
+    run = unit.command("run", "--config", unit.folder / "door.toml")
+
+    assert run.returncode == 0, run.stderr
+    assert (run.stderr.count("relay on"), run.stderr.count("relay off")) == (2, 2)
+    assert "Resident" not in run.stderr
+    events = [json.loads(line) for line in unit.command("events", "--json").stdout.splitlines()]
+    decisions = [(it["type"], it["person"]) for it in events if it["type"] in ("granted", "denied")]
+    granted, denied = ("granted", "Resident"), ("denied", None)
+    assert decisions == [granted, *9 * [denied], granted, denied]
+    assert {"updated", "alarm"} <= {event["type"] for event in events}
+
+
+def test_a_person_who_is_removed_while_the_daemon_runs_is_refused_on_the_next_frame(unit):
+    own = save_photos(unit.folder / "drawn", RESIDENTS_HAND, range(3))
+    unit.command("enroll", "Resident", *own[:2], "--consent")
+    (unit.folder / "photos").mkdir()
+    for number in range(2000):
+        (unit.folder / "photos" / f"{number:04}.jpg").symlink_to(own[2])
+    unit.start('kind = "replay"\npath = "photos"')
+    eventually(lambda: " granted " in unit.log)
+    os.kill(unit.vision(), signal.SIGSTOP)  # holds the next frame back until the command is over
+    assert unit.command("remove", "Resident", "--yes").returncode == 0
+    pulses = unit.relay.count("1")
+    os.kill(unit.vision(), signal.SIGCONT)
+    eventually(lambda: unit.log.count(" denied ") >= 3)
+    assert unit.relay.count("1") == pulses
+
+
+def test_the_demo_shows_every_step_and_leaves_the_users_state_alone(unit):
+    demo = unit.command("demo")
+    assert demo.returncode == 0, demo.stdout + demo.stderr
+    told = [line.split()[0] for line in demo.stdout.splitlines() if line.startswith("  ")]
+    assert [word for word in told if word in ("enrolled", "granted", "denied", "updated")] == [
+        *("enrolled", "granted", "denied", "denied", "granted", "updated", "denied")
+    ]
+    assert not unit.state.exists()
+
+
+def test_the_live_commands_reach_the_daemon_through_a_private_socket(unit):
+    unit.start(release_s=60)
+    assert stat.S_IMODE((unit.state / control.SOCKET).stat().st_mode) == 0o600
+    assert unit.command("unlock").returncode == 0
+    assert json.loads(unit.command("status", "--json").stdout)["released"] == "command"
+    assert unit.command("lock").returncode == unit.command("clear-alarms").returncode == 0
+    assert unit.relay == "10"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["unlock"], "not running"),
+        (["run"], "give --config FILE"),
+        (["run", "--config", "no\x1b[2J\nfile"], "cannot read the configuration"),
+        (["trust-clock", "31/01/2030"], "write the time as in"),
+        (["trust-clock", "2030-01-31"], "time of day too"),
+    ],
+)
+def test_an_error_is_one_plain_line_and_exit_2(unit, arguments, cause):
+    result = unit.command(*arguments)
+    assert result.returncode == 2
+    assert cause in result.stderr and result.stderr.removesuffix("\n").isprintable()
+
+
+def test_every_listed_command_exists():
+    context = click.Context(main)
+    for name in main.list_commands(context):
+        assert isinstance(main.get_command(context, name), click.Command)
+
+
+@pytest.mark.parametrize("argument", ["--help", "status"])
+def test_a_light_command_imports_nothing_heavy(argument, tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "edge_palm", argument]
+    run = subprocess.run(command, env={"EDGE_PALM_STATE": tmp_path}, capture_output=True, text=True)
+    imported = {line.split()[-1] for line in run.stderr.splitlines()}
+    assert "click" in imported
+    assert not imported & {"numpy", "cv2", "pydantic", "gpiozero"}
+
+
+def test_an_error_crosses_the_socket_whole_even_in_a_deep_folder(tmp_path):
+    def fail():
+        raise StoreFault("no room", "full")
+
+    deep = tmp_path / ("long" * 40)
+    deep.mkdir()
+    with control.serve(deep, {"fail": fail}), pytest.raises(StoreFault, match="no room") as caught:
+        control.call(deep, "fail")
+    assert caught.value.state == "full"
+    assert not control.daemon_runs(deep)
+
+
+@pytest.mark.parametrize("value", [print, subprocess.Popen, control.call])
+def test_only_plain_data_is_decoded(value):
+    with pytest.raises(pickle.UnpicklingError):
+        wire.decode(pickle.dumps(value))

@@ -1,0 +1,181 @@
+"""Faults, with the daemon as a real process."""
+
+import fcntl
+import os
+import signal
+import socket
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from gpiozero import GPIODeviceClosed
+
+from edge_palm.config import CameraConfig, Config, DoorConfig, GpioConfig
+from edge_palm.service.daemon.process import Daemon
+from edge_palm.store.reader import Store
+from edge_palm.store.writer import Writer
+from tests.daemon.processes import PATIENCE_S, SIMULATED, alive, eventually
+
+
+def events(unit, kind):
+    with Store(unit.state) as store:
+        return [event.reason for event in store.all_events() if event.type == kind]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+def test_the_relay_is_off_after_a_signal_in_the_middle_of_a_release(unit, number):
+    unit.start(release_s=60)
+    assert unit.relay == ""
+    unit.live.unlock("test")
+    assert unit.stop(number) == 0
+    assert unit.relay == "10"
+    assert events(unit, "stopped")
+
+
+def test_after_sigkill_vision_ends_too_and_the_next_start_releases_nothing(unit):
+    unit.start(SIMULATED, release_s=60)
+    vision = unit.vision()
+    unit.live.unlock("test")
+    unit.stop(signal.SIGKILL)
+    eventually(lambda: not alive(vision))
+    assert unit.command("status").returncode == 2
+    unit.start()
+    assert unit.stop() == 0
+    assert unit.relay == ""
+
+
+def test_a_crash_in_the_lock_loop_turns_the_relay_off_for_good_and_ends_the_daemon(tmp_path):
+    config = Config(CameraConfig(kind="simulated"), GpioConfig(backend="mock", exit_button=5))
+    with Daemon(config, tmp_path) as daemon:
+        daemon.services.live.unlock("test")
+        daemon.pins.exit_button.close()  # reading it now raises
+        with pytest.raises(GPIODeviceClosed):
+            daemon.wait()
+        daemon.services.live.unlock("test")
+        assert [change.state for change in daemon.pins.relay.pin.states] == [False, True, False]
+
+
+def test_a_store_that_hangs_delays_neither_the_exit_button_nor_the_relock(tmp_path):
+    gpio = GpioConfig(backend="mock", exit_button=5)
+    config = Config(CameraConfig(kind="simulated"), gpio, door=DoorConfig(release_s=0.5))
+    with Daemon(config, tmp_path) as daemon, daemon.services.manager.writer.transaction():
+        daemon.pins.exit_button.pin.drive_low()
+        eventually(
+            lambda: [it.state for it in daemon.pins.relay.pin.states] == [False, True, False]
+        )
+
+
+def test_with_vision_stopped_the_rest_works_and_vision_is_replaced(unit):
+    unit.start(SIMULATED)
+    stopped = unit.vision()
+    os.kill(stopped, signal.SIGSTOP)
+    unit.leave_by_the_exit_button()
+    assert unit.command("unlock").returncode == 0
+    eventually(lambda: unit.relay == "1010")
+    eventually(lambda: events(unit, "recovered") == ["camera"])
+    assert unit.live.status().camera_ready
+    assert unit.vision() != stopped and not alive(stopped)
+
+
+def test_with_no_camera_at_boot_the_rest_works_and_the_status_says_why(unit):
+    unit.start()
+    unit.leave_by_the_exit_button()
+    eventually(lambda: unit.live.status().faults)
+    status = unit.command("status")
+    assert status.returncode == 1
+    assert "camera" in status.stdout.splitlines()[-1] and "no-such-camera" in status.stdout
+
+
+def test_the_door_process_loads_no_image_library(unit):
+    unit.start()
+    loaded = Path(f"/proc/{unit.process.pid}/maps").read_text()
+    assert "_sqlite3" in loaded
+    assert not any(library in loaded for library in ("numpy", "cv2", "litert"))
+
+
+def test_a_journal_that_has_stopped_reading_holds_nothing_up(unit):
+    reading, writing = os.pipe()
+    os.write(writing, bytes(fcntl.fcntl(writing, fcntl.F_GETPIPE_SZ)))
+    unit.start(stderr=writing)
+    unit.leave_by_the_exit_button()
+    assert unit.stop() == 0
+    os.close(reading), os.close(writing)
+
+
+def test_systemd_hears_ready_the_watchdog_and_stopping(unit):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(f"\0edge-palm-test-{os.getpid()}")
+        systemd.settimeout(PATIENCE_S)
+        unit.start(environment={"NOTIFY_SOCKET": f"@edge-palm-test-{os.getpid()}"})
+        for awaited in (b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1", b"STOPPING=1"):
+            if awaited == b"STOPPING=1":
+                unit.process.terminate()
+            while systemd.recv(200) != awaited:
+                pass
+    assert unit.process.wait(PATIENCE_S) == 0
+
+
+def test_a_second_daemon_on_the_same_state_is_refused_and_harms_nothing(unit):
+    unit.start()
+    second = unit.command("run", "--config", unit.folder / "door.toml")
+    assert (second.returncode, len(second.stderr.splitlines())) == (2, 1)
+    assert unit.live.status().released is None
+
+
+def test_a_damaged_store_is_reported_and_left_as_it_is(unit):
+    Writer(unit.state).close()
+    (database,) = unit.state.glob("*.db")
+    for log in unit.state.glob("*.db-*"):
+        log.unlink()
+    database.write_bytes(garbage := b"not a database" * 1000)
+    unit.start()
+    unit.leave_by_the_exit_button()
+    assert "damaged" in eventually(lambda: unit.live.status().faults.get("store"))
+    assert unit.stop() == 0
+    assert [path.read_bytes() for path in unit.state.glob("*.db")] == [garbage]
+
+
+@pytest.fixture
+def small_disk(unit):
+    unit.state.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=2m,mode=700", "tmpfs", unit.state]
+    if subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("mounting a small disk needs root")
+    yield unit.state
+    subprocess.run(["umount", "--lazy", unit.state], check=True)
+
+
+def test_on_a_full_disk_the_door_works_and_its_events_are_stored_later(unit, small_disk):
+    unit.start()
+    eventually(lambda: events(unit, "fault"))
+    with suppress(OSError), (small_disk / "filler").open("wb", buffering=0) as filler:
+        while True:
+            filler.write(bytes(4096))
+    unit.leave_by_the_exit_button()
+    assert "full" in eventually(lambda: unit.live.status().faults.get("store"))
+    assert "unlocked reason=exit_button" in unit.log
+    (small_disk / "filler").unlink()
+    eventually(lambda: "store" not in unit.live.status().faults)
+    assert events(unit, "unlocked") == ["exit_button"]
+
+
+def test_on_a_read_only_disk_the_exit_button_works_and_the_log_says_why(unit, small_disk):
+    Writer(small_disk).close()
+    subprocess.run(["mount", "-o", "remount,ro", small_disk], check=True)
+    unit.launch()
+    eventually(lambda: "read-only" in unit.log)
+    unit.leave_by_the_exit_button()
+    assert unit.stop() == 0
+
+
+def test_an_idle_door_writes_nothing(unit):
+    def written():
+        files = {path: path.stat().st_mtime_ns for path in unit.state.iterdir()}
+        return files, unit.log
+
+    unit.start(SIMULATED)
+    eventually(lambda: unit.live.status().camera_ready and events(unit, "started"))
+    before, since = written(), unit.live.status().uptime_s
+    eventually(lambda: unit.live.status().uptime_s > since + 5)  # over two rounds of each chore
+    assert written() == before

@@ -1,0 +1,223 @@
+import logging
+import time
+from dataclasses import replace
+from datetime import date
+
+import pytest
+
+from edge_palm.door.happenings import Alarm, Cause
+from edge_palm.door.lock import LEASE_S
+from edge_palm.service import messages as m
+from edge_palm.service.logs import LineFormatter
+from edge_palm.service.operations import people, schedules
+from tests.daemon.bench import GPIO, PATIENCE_S, bench
+
+HOUR = 3600
+
+
+@pytest.mark.parametrize("active_high", [True, False])
+def test_a_grant_pulses_the_relay_once_and_is_recorded(tmp_path, active_high):
+    with bench(tmp_path, replace(GPIO, relay_active_high=active_high)) as door:
+        pin = door.pins.relay.pin
+        assert bool(pin.state) is not active_high
+        pin.clear_states()
+        assert door.show(door.enrol("Resident"))
+        door.wait(4.9)
+        assert door.relay and door.pins.green.is_active
+        door.wait(0.1)
+        assert [bool(it.state) is active_high for it in pin.states] == [False, True, False]
+        assert [(it.person, it.confidence) for it in door.events("granted")] == [("Resident", 20)]
+
+
+def test_a_match_that_was_under_way_when_the_person_was_removed_is_refused(door):
+    hand = door.enrol("Resident")
+    verdict = door.verdict(hand)
+    door.manager.do(people.remove, hand.person_id)
+    assert door.orders[-1] == m.HandsChanged((hand.id,))
+    door.hear(verdict)
+    assert not door.relay
+    assert door.reasons("denied") == ["removed"]
+
+
+def test_a_report_that_comes_again_opens_nothing(door):
+    verdict = door.verdict(door.enrol("Resident"))
+    door.hear(verdict)
+    door.wait(6)
+    door.hear(verdict)
+    assert not door.relay
+    assert len(door.events("granted")) == 1
+
+
+@pytest.mark.parametrize("age_s", [PATIENCE_S + 1, -1000, float("nan")])
+def test_a_report_that_is_not_fresh_opens_nothing(door, age_s):
+    assert not door.show(door.enrol("Resident"), seen_at=time.monotonic() - age_s)
+    assert door.reasons("denied") == ["too_late"]
+
+
+@pytest.mark.parametrize("outcome", [m.Outcome.SPOOF, m.Outcome.STRANGER, m.Outcome.UNUSABLE])
+def test_only_a_match_opens_whatever_hand_the_report_names(door, outcome):
+    assert not door.show(door.enrol("Resident"), outcome)
+    assert not door.relay
+
+
+def test_limits_are_read_afresh_for_each_grant(door):
+    hand = door.enrol("Cleaner")
+    door.manager.do(schedules.save, "Mornings", "Mon-Fri 06:00-09:00")
+    door.manager.do(people.set_schedule, hand.person_id, "Mornings")
+    assert not door.show(hand)
+    door.wait(19 * HOUR)
+    assert door.show(hand)
+    door.manager.do(schedules.add_holiday, date(2030, 1, 8))
+    assert not door.show(hand)
+    door.manager.do(people.suspend, hand.person_id)
+    assert not door.show(hand)
+    assert door.reasons("denied") == ["outside_schedule", "outside_schedule", "suspended"]
+
+
+def test_without_a_trusted_clock_only_people_without_time_limits_come_in(door):
+    resident, visitor = door.enrol("Resident"), door.enrol("Visitor")
+    door.manager.do(people.set_validity, visitor.person_id, None, date(2031, 1, 1))
+    door.clock.source = None
+    assert door.show(resident) and not door.show(visitor)
+    assert door.reasons("denied") == ["clock_untrusted"]
+
+
+def test_only_strangers_and_spoofs_count_as_failures(door):
+    suspended = door.enrol("Suspended")
+    door.manager.do(people.suspend, suspended.person_id)
+    for _ in range(5):
+        door.show(outcome=m.Outcome.UNUSABLE, reason="too_bright")
+        door.show(suspended)
+    for outcome in 2 * (m.Outcome.STRANGER, m.Outcome.SPOOF):
+        door.show(outcome=outcome)
+    assert door.live.status().alarms == ()
+    door.show()
+    assert door.live.status().alarms == (Alarm.LOCKOUT,)
+    assert door.pins.alarm.is_active
+
+
+def test_a_lockout_outlasts_a_restart_but_not_the_exit_button_or_the_manager(tmp_path):
+    with bench(tmp_path) as door:
+        hand = door.enrol("Resident")
+        for _ in range(5):
+            door.show()
+    with bench(tmp_path) as door:
+        assert not door.show(hand)
+        assert door.reasons("denied")[-1] == "locked_out"
+        door.switch("exit_button", True)
+        assert door.relay
+        door.live.clear_alarms("manager")
+        assert door.show(hand) and not door.pins.alarm.is_active
+
+
+def test_attempts_during_a_delay_do_not_lengthen_it(door):
+    hand = door.enrol("Resident")
+    for _ in range(50):
+        door.show()
+    door.wait(10)
+    assert door.show(hand)
+
+
+def test_switches_raise_and_end_their_alarms(door):
+    door.switch("door_sensor", True)
+    door.wait(30)
+    door.switch("tamper", True)
+    assert door.pins.alarm.is_active and not door.relay
+    door.switch("door_sensor", False)
+    door.switch("tamper", False)
+    assert door.reasons("alarm") == door.reasons("alarm_ended") == ["forced", "held_open", "tamper"]
+    assert not door.pins.alarm.is_active
+
+
+@pytest.fixture
+def shop(door):
+    door.manager.do(schedules.save, "Open", "Mon-Fri 09:00-17:00")
+    door.manager.do(schedules.set_unlocking, "Open", True)
+    door.enrol("Keyholder")
+    return door
+
+
+def let_keyholder_in(door):
+    assert door.show(door.store.person_named("Keyholder").hands[0])
+    door.wait(60)
+
+
+def test_an_unlock_schedule_runs_from_the_first_grant_to_closing_time(shop):
+    shop.live.unlock("manager")
+    shop.switch("exit_button", True)
+    shop.wait(60)
+    assert not shop.relay
+    let_keyholder_in(shop)
+    assert shop.live.status().released is Cause.SCHEDULE
+    shop.wait(5 * HOUR)
+    assert not shop.relay
+    shop.wait(19 * HOUR)
+    assert not shop.relay
+
+
+@pytest.mark.parametrize(
+    "upset",
+    [
+        lambda door: door.live.lock("manager"),
+        lambda door: setattr(door.clock, "source", None),
+        lambda door: door.manager.do(schedules.set_unlocking, "Open", False),
+        lambda door: door.manager.do(schedules.add_holiday, date(2030, 1, 7)),
+    ],
+)
+def test_an_unlock_schedule_ends_with_its_grounds(shop, upset):
+    let_keyholder_in(shop)
+    upset(shop)
+    shop.wait(0.5)
+    assert not shop.relay
+
+
+def test_an_unlock_schedule_lapses_when_the_gatekeeper_hangs(shop):
+    let_keyholder_in(shop)
+    shop.clock.elapsed += LEASE_S
+    shop.lock.poll()
+    assert not shop.relay
+
+
+def test_a_restart_during_an_unlock_schedule_stays_locked(tmp_path):
+    with bench(tmp_path) as door:
+        door.manager.do(schedules.save, "Open", "daily 00:00-24:00")
+        door.manager.do(schedules.set_unlocking, "Open", True)
+        door.enrol("Keyholder")
+        let_keyholder_in(door)
+        assert door.relay
+    with bench(tmp_path) as door:
+        door.wait(60)
+        assert not any(change.state for change in door.pins.relay.pin.states)
+
+
+def lesson(door, hand, presentation):
+    parts = (hand.revision, "left", door.template().model_id, b"s", b"t", b"sample", "palm")
+    return m.Revised(presentation, hand.id, *parts)
+
+
+def test_only_the_hand_that_was_just_granted_may_learn(door):
+    hand, other = door.enrol("Resident", side=None), door.enrol("Other")
+    door.show()
+    door.hear(lesson(door, hand, presentation=0))
+    door.show(hand)
+    door.hear(lesson(door, other, presentation=1))
+    assert not door.events("updated", "confirmed")
+    door.show(hand)
+    door.hear(lesson(door, hand, presentation=2))
+    door.written()
+    stored = door.store.hand(hand.id)
+    assert (stored.side, stored.learned_samples) == ("left", 1)
+    assert door.orders[-2:] == [m.HandsChanged((hand.id, hand.id)), m.Stored()]
+    door.wait(HOUR)
+    door.show(hand)
+    assert door.orders[-1].since_update_s == HOUR
+
+
+def test_the_journal_carries_ids_and_no_names(door, caplog):
+    caplog.set_level(logging.INFO)
+    hand = door.enrol("Resident")
+    door.show(hand, photo="resident.jpg")
+    door.live.unlock("cli:resident")
+    lines = [LineFormatter(journal=True).format(record) for record in caplog.records]
+    assert f"<6>granted person={hand.person_id} hand={hand.id} confidence=20.0" in lines
+    assert "resident" not in "".join(lines).lower()

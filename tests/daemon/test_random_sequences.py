@@ -1,0 +1,146 @@
+"""Whatever happens in whatever order, the relay is on only with a cause, and within its time.
+
+The test keeps its own account of causes, from what it did and not from what the door answered.
+"""
+
+import random
+from datetime import UTC, datetime
+
+import pytest
+
+from edge_palm.door.lock import LEASE_S
+from edge_palm.service import messages as m
+from edge_palm.service.operations import people, schedules
+from tests.daemon.bench import bench
+
+RELEASE_S = 5
+HOUR, DAY = 3600, 86400
+CODES = {"Resident": "480913", "Cleaner": "361872"}
+STEPS = 1500
+
+
+class Walk:
+    def __init__(self, door, mode, seed):
+        self.door, self.mode, self.random = door, mode, random.Random(seed)
+        self.hands = {name: door.enrol(name, pin=code) for name, code in CODES.items()}
+        door.manager.do(schedules.save, "Day", "daily 09:00-17:00")
+        door.manager.do(schedules.set_unlocking, "Day", True)
+        door.manager.do(people.set_schedule, self.hands["Cleaner"].person_id, "Day")
+        self.allowed_until = -1
+        self.pressed = self.suspended = False
+        self.claimed, self.claimed_at = None, -1000
+        self.granted_on = set()
+        self.reports = []
+
+    @property
+    def now(self):
+        return self.door.clock.elapsed
+
+    @property
+    def local(self):
+        return datetime.fromtimestamp(self.door.clock.time(), UTC)
+
+    def in_hours(self):
+        return self.door.clock.source and 9 <= self.local.hour < 17
+
+    def allow(self, seconds):
+        self.allowed_until = max(self.allowed_until, self.now + seconds)
+
+    def present(self):
+        name = self.random.choice(list(CODES))
+        claimed = self.claimed if self.now - self.claimed_at < 15 else None
+        named = claimed == CODES[name] or self.mode == "hand"
+        within_limits = self.in_hours() if name == "Cleaner" else not self.suspended
+        if named and within_limits:
+            self.allow(RELEASE_S)
+            self.granted_on |= {self.local.date()} if self.door.clock.source else set()
+        self.reports.append(self.door.verdict(self.hands[name]))
+        self.door.hear(self.reports[-1])
+
+    def present_no_match(self):
+        outcome = self.random.choice([m.Outcome.STRANGER, m.Outcome.SPOOF, m.Outcome.UNUSABLE])
+        self.door.show(self.random.choice([None, *self.hands.values()]), outcome)
+
+    def present_late(self):
+        self.door.show(self.hands["Resident"], seen_at=-1e6)
+
+    def repeat_a_report(self):
+        if self.reports:
+            self.door.hear(self.random.choice(self.reports[-3:]))
+
+    def type_a_code(self):
+        self.claimed, self.claimed_at = self.random.choice([*CODES.values(), "999000"]), self.now
+        self.door.type(self.claimed)
+
+    def type_and_present(self):
+        self.type_a_code()
+        self.present()
+
+    def move_the_exit_button(self):
+        self.pressed = not self.pressed
+        self.door.switch("exit_button", self.pressed)
+        if self.pressed:
+            self.allow(RELEASE_S)
+            assert self.door.relay, "nothing may block the exit button"
+
+    def move_a_switch(self):
+        self.door.switch(self.random.choice(["door_sensor", "tamper"]), self.random.random() < 0.5)
+
+    def unlock(self):
+        self.allow(RELEASE_S)
+        self.door.live.unlock("manager")
+
+    def manage(self):
+        self.random.choice([self.door.live.lock, self.door.live.clear_alarms])("manager")
+
+    def suspend_or_resume(self):
+        self.suspended = self.random.random() < 0.3
+        self.door.manager.do(people.suspend, self.hands["Resident"].person_id, self.suspended)
+
+    def lose_vision(self):
+        self.door.hear(m.Failed("crashed"))
+        self.door.hear(m.Ready())
+        self.reports.clear()  # its link has gone with it
+
+    def jump_the_clock(self):
+        self.door.clock.wall += self.random.uniform(-1, 1) * self.random.choice(
+            [HOUR, DAY, 99 * DAY]
+        )
+
+    def change_trust(self):
+        self.door.clock.source = self.random.choice(["ntp", "battery", None])
+
+    def wait(self):
+        self.door.wait(self.random.choice([0.1, 1, 4.99, 5, 20, HOUR]))
+
+    def wait_with_the_gatekeeper_hung(self):
+        self.door.clock.elapsed += self.random.choice([1, 5, 60])
+        self.door.lock.poll()
+
+    def step(self):
+        act = self.random.choice(
+            [
+                *(self.present, self.present, self.present_no_match, self.present_no_match),
+                *(self.present_late, self.repeat_a_report, self.type_a_code),
+                *(self.type_and_present, self.type_and_present),
+                *(self.move_the_exit_button, self.move_a_switch, self.unlock, self.manage),
+                *(self.suspend_or_resume, self.lose_vision, self.jump_the_clock, self.change_trust),
+                *(self.wait, self.wait, self.wait, self.wait_with_the_gatekeeper_hung),
+            ]
+        )
+        act()
+        awake = act != self.wait_with_the_gatekeeper_hung
+        if awake and self.in_hours() and self.local.date() in self.granted_on:
+            self.allow(LEASE_S)
+        assert not self.door.relay or self.now < self.allowed_until, act.__name__
+
+
+@pytest.mark.parametrize("mode", ["hand", "claim"])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_lock_is_never_released_without_a_cause_or_past_its_time(tmp_path, mode, seed):
+    with bench(tmp_path, mode=mode, release_s=RELEASE_S) as door:
+        walk, causes = Walk(door, mode, seed), set()
+        for _ in range(STEPS):
+            walk.step()
+            causes.add(door.lock.state.released)
+    assert causes == {None, "grant", "exit_button", "command", "schedule"}
