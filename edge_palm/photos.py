@@ -51,7 +51,7 @@ def decode_photo(data: bytes) -> np.ndarray:
     except Image.DecompressionBombError as error:
         raise PhotoError(too_large) from error
     except UnidentifiedImageError as error:
-        raise PhotoError("not a photo; use a JPEG, PNG, HEIC, WebP, TIFF or BMP file") from error
+        raise PhotoError("not a photo, or cut off; use a JPEG, PNG or HEIC file") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
         raise PhotoError("the photo is cut off or damaged; copy it again") from error
 
@@ -78,4 +78,4 @@ def _eight_bit_rgb(image: Image.Image) -> Image.Image:
     if image.has_transparency_data:
         ground = Image.new("RGBA", image.size, "black")
         image = Image.alpha_composite(ground, image.convert("RGBA"))
-    return image.convert("RGB")
+    return image if image.mode == "RGB" else image.convert("RGB")  # a copy may be 480 MB

@@ -23,7 +23,7 @@ class Reason(StrEnum):
 
 
 _ADVICE = {
-    Reason.NO_HAND: "no hand is in view; hold an open palm toward the camera",
+    Reason.NO_HAND: "no hand is in view; show a whole open hand, palm to the camera",
     Reason.TWO_HANDS: "two hands are in view; show one hand only",
     Reason.TOO_FAR: "the hand is too far away; move it closer",
     Reason.TOO_CLOSE: "the hand is too close; move it back",
