@@ -62,7 +62,7 @@ def jobs() -> None:
             _time(f"restore over live data, {size}", old, "restore", file, "--yes")
         for rows, with_photos in ((1000, False), (10_000, False), (20, True), (200, True)):
             label = f"import, {rows} rows{' with two photos each' * with_photos}"
-            _time(label, scratch / label, "import", _sheet(scratch, rows, with_photos))
+            _time(label, scratch / label, "import", write_sheet(scratch, rows, with_photos))
 
 
 def _queries(store: Store) -> dict[str, Callable[[], object]]:
@@ -98,13 +98,14 @@ def _filters(store: Store) -> list[EventFilter]:
     ]
 
 
-def _sheet(folder: Path, rows: int, with_photos: bool) -> Path:
-    lines = ["name,card,valid_until,photos,consent"]
-    for row in range(rows):
-        photos = save_photos(folder / "photos", 1000 + row, range(2)) if with_photos else []
-        lines.append(f"Resident {row},{row + 1},2040-01-31,{';'.join(map(str, photos))},yes")
-    (folder / "people.csv").write_text("\n".join(lines))
-    return folder / "people.csv"
+def write_sheet(folder: Path, rows: int, with_photos: bool) -> Path:
+    lines, first = ["name,card,valid_until,photos,consent"], 1000 if with_photos else 100_000
+    for number in range(first, first + rows):
+        photos = save_photos(folder / "photos", number, range(2)) if with_photos else []
+        lines.append(f"Resident {number},{number},2040-01-31,{';'.join(map(str, photos))},yes")
+    path = folder / f"{first}-{rows}.csv"
+    path.write_text("\n".join(lines))
+    return path
 
 
 def _median_ms(query: Callable[[], object]) -> float:

@@ -37,6 +37,8 @@ def restore(file: Path, yes: bool, dry_run: bool) -> None:
     say(f"The backup of {local(preview.backup.made, None)} holds {_described(preview.backup)}.")
     if preview.replaces_data or dry_run:
         _list_differences(preview)
+    for hours in preview.unlocking:
+        say(f"It would keep the door unlocked {hours}, after each day's first grant.")
     if dry_run:
         return
     if preview.replaces_data and not yes:
@@ -67,7 +69,6 @@ def _list_differences(preview: RestorePreview) -> None:
     for heading, names in lists.items():
         if names:
             say(f"{heading} {count(len(names), 'person', 'people')}:")
-        for name in names:
-            say(f"  {name}")
+            say(*(f"  {name}" for name in names))
     if not any(lists.values()):
         say("It would bring back, drop and change nobody.")

@@ -19,6 +19,7 @@ from edge_palm.cli.options import config_option
 from edge_palm.config import Config
 from edge_palm.service.operations.exports import event_fields, events_csv, explanation
 from edge_palm.store.errors import InvalidInput
+from edge_palm.store.names import name_key
 from edge_palm.store.records import Event, EventFilter
 
 TABLE_EVENTS = 50
@@ -55,7 +56,7 @@ def events(
     store, zone = open_store(), config.door.zone
     exact = store.find_person(person) if person else None
     where = EventFilter(
-        type=type_ and type_.lower(),
+        type=type_ and name_key(type_),
         person_id=exact.id if exact else None,
         name=None if exact else person,
         since=read_time(since, zone) if since else None,

@@ -37,9 +37,8 @@ def import_(file: Path, dry_run: bool, date_order: DateOrder | None) -> None:
     )
     if report.ignored_columns:
         say(f"Columns not imported: {', '.join(report.ignored_columns)}.")
-    for problem in report.problems:
-        say(f"row {problem.row}: {problem.message}", err=True)
     if report.problems:
+        say(*(f"row {problem.row}: {problem.message}" for problem in report.problems), err=True)
         say(f"Nothing was imported: {count(len(report.problems), 'row')} to correct.", err=True)
         raise SystemExit(1)
     what = f"{count(report.people, 'person', 'people')} and {count(report.hands, 'hand')}"

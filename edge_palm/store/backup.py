@@ -3,7 +3,7 @@
 import hashlib
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -15,6 +15,8 @@ from edge_palm.store.events import EVENT_COLUMNS
 from edge_palm.store.location import model_file
 from edge_palm.store.settings import SHIPPED
 from edge_palm.store.snapshot import Snapshot
+from edge_palm.store.vault import Vault
+from edge_palm.store.writer import Transaction
 
 FRAME_ROWS = {"samples": 32, "templates": 8}  # about a megabyte a frame
 OTHER_FRAME_ROWS = 5000
@@ -33,11 +35,13 @@ class Manifest:
     roster: Roster
     hands: int
     events: int
+    unlocking: list[str]  # the hours in which the door stands unlocked
 
     @classmethod
     def of(cls, view: Snapshot, now: datetime) -> "Manifest":
-        counts = (view.value(f"SELECT count(*) FROM {table}") for table in ("hands", "events"))
-        return cls(schema.version_of(view.db), now, view.vault.key, roster(view), *counts)
+        hands, events = (view.value(f"SELECT count(*) FROM {name}") for name in ("hands", "events"))
+        version = schema.version_of(view.db)
+        return cls(version, now, view.vault.key, roster(view), hands, events, unlocking(view))
 
     @classmethod
     def from_frame(cls, frame: dict[str, Any]) -> "Manifest":
@@ -59,10 +63,15 @@ def roster(view: Snapshot) -> Roster:
     return {row[0]: (row[1], hashlib.sha256(ascii(row).encode()).hexdigest()[:16]) for row in rows}
 
 
+def unlocking(view: Snapshot) -> list[str]:
+    return [hours for (hours,) in view.db.execute("SELECT hours FROM schedules WHERE unlocking")]
+
+
 def dump(view: Snapshot, manifest: Manifest) -> Iterator[dict[str, Any]]:
     yield {**vars(manifest), "made": manifest.made.isoformat()}
     for model_id in {view.setting("model"), view.setting("previous_model")} - {None, SHIPPED}:
-        yield {"model": model_id, "file": model_file(view.folder, model_id).read_bytes()}
+        with suppress(FileNotFoundError):  # a model can be replaced, and the people cannot
+            yield {"model": model_id, "file": model_file(view.folder, model_id).read_bytes()}
     for table in schema.table_names(view.db):
         described = view.db.execute(f"PRAGMA table_info({table})")
         columns = [column[1] for column in described if column[1] != "guard"]
@@ -71,7 +80,10 @@ def dump(view: Snapshot, manifest: Manifest) -> Iterator[dict[str, Any]]:
             yield {"table": table, "columns": columns, "rows": rows}
 
 
-def stage(scratch: Path, manifest: Manifest, frames: Iterator[dict[str, Any]]) -> None:
+@contextmanager
+def staging(
+    scratch: Path, manifest: Manifest, frames: Iterator[dict[str, Any]]
+) -> Iterator[Transaction]:
     """Build the backup's database and models in a scratch folder, under today's schema."""
     with closing(database.create(scratch / STAGED_NAME, manifest.schema)) as db:
         db.execute("PRAGMA cache_size = -32000")  # kB: the indexes of a million events
@@ -90,7 +102,11 @@ def stage(scratch: Path, manifest: Manifest, frames: Iterator[dict[str, Any]]) -
                 db.executemany(insert, frame["rows"])
         db.commit()
         schema.migrate(db)
+        db.execute("BEGIN")
+        db.execute("DELETE FROM door_state")  # an old lockout, or another unit's clock
         db.execute("UPDATE people SET unused_since = NULL")  # or an old backup would expire them
+        yield Transaction(Snapshot(scratch, db, Vault(manifest.data_key)))
+        db.commit()
 
 
 def merge_events(scratch: Path, live: Path) -> int:
@@ -113,27 +129,29 @@ def merge_events(scratch: Path, live: Path) -> int:
         return reached
 
 
-def carry_over(live: Snapshot, staged: sqlite3.Connection, merged_until: int) -> None:
-    """What a restore must not turn back: the log, a lockout, a new password, a revoked token."""
+def carry_over(live: Snapshot, staged: sqlite3.Connection, merged_until: int | None) -> None:
+    """What a restore must not turn back, the most vital first: a damaged store may break off."""
 
     def copy(target: str, query: str, *parameters: object) -> None:
         rows = live.db.execute(query, parameters)
         staged.executemany(f"{target} VALUES ({', '.join('?' * len(rows.description))})", rows)
 
-    newer = f"SELECT {EVENT_COLUMNS} FROM events WHERE id > ? ORDER BY id"
-    copy(f"INSERT INTO events ({EVENT_COLUMNS})", newer, merged_until)
-    known = "SELECT id, name, search FROM people UNION ALL SELECT * FROM former_people"
-    copy("INSERT OR IGNORE INTO former_people", known)
-    staged.execute(
-        "DELETE FROM former_people WHERE id IN (SELECT id FROM people)"
-        " OR NOT EXISTS (SELECT 1 FROM events WHERE person_id = former_people.id)"
-    )
-    copy("REPLACE INTO door_state", "SELECT * FROM door_state")
-    copy("REPLACE INTO cursors", "SELECT * FROM cursors")
-    if live.setting("password") or live.value("SELECT 1 FROM tokens"):
+    credentials = "SELECT * FROM settings WHERE name IN ('password', 'has_made_tokens')"
+    if live.value(credentials):
         staged.execute("DELETE FROM tokens")
+        copy("REPLACE INTO settings", credentials)
         copy("INSERT INTO tokens", "SELECT * FROM tokens")
-    copy("REPLACE INTO settings", "SELECT * FROM settings WHERE name = 'password'")
+    copy("INSERT INTO door_state", "SELECT * FROM door_state")
+    copy("REPLACE INTO cursors", "SELECT * FROM cursors")
+    if merged_until is not None:
+        newer = f"SELECT {EVENT_COLUMNS} FROM events WHERE id > ? ORDER BY id"
+        copy(f"INSERT INTO events ({EVENT_COLUMNS})", newer, merged_until)
+        known = "SELECT id, name, search FROM people UNION ALL SELECT * FROM former_people"
+        copy("INSERT OR IGNORE INTO former_people", known)
+        staged.execute(
+            "DELETE FROM former_people WHERE id IN (SELECT id FROM people)"
+            " OR NOT EXISTS (SELECT 1 FROM events WHERE person_id = former_people.id)"
+        )
     # Ids and counts that others hold on to never fall.
     last_id = live.value("SELECT seq FROM sqlite_sequence") or 0
     staged.execute("UPDATE sqlite_sequence SET seq = max(seq, ?)", [last_id])

@@ -41,6 +41,10 @@ class StoreFault(EdgePalmError):
         self.state = state
 
 
+class BrokenRecord(StoreFault):
+    """One sample or template was altered. The rest of the store may be sound."""
+
+
 def damaged(folder: Path, symptom: object) -> StoreFault:
     return StoreFault(
         f"the store in {folder} is damaged ({symptom}); run `edge-palm restore FILE`,"

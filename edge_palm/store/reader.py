@@ -10,7 +10,7 @@ from typing import Self
 
 from edge_palm.store import database, schema
 from edge_palm.store.database import DatabaseFile
-from edge_palm.store.errors import StoreFault, as_store_faults, damaged
+from edge_palm.store.errors import BrokenRecord, StoreFault, as_store_faults, damaged
 from edge_palm.store.events import EventQueries
 from edge_palm.store.hands import HandQueries
 from edge_palm.store.people import PeopleQueries
@@ -82,7 +82,7 @@ class Store(Queries):
             for (model_id,) in models:
                 self.summary(hand_id, model_id)
                 self.template(hand_id, model_id)
-        except StoreFault:
+        except BrokenRecord:
             if standing := self.access(hand_id):
                 return f"a hand of {standing.person.name!r} is damaged; {remedy}"
         return None

@@ -59,6 +59,7 @@ class SettingChanges(SettingQueries):
             raise Conflict(f"there is already a token called {name!r}; revoke it first")
         row = (digest, name, name_key(name), scope, to_micros(time))
         self._rows("INSERT INTO tokens VALUES (?, ?, ?, ?, ?)", *row)
+        self.set_setting("has_made_tokens", "yes")  # so that no restore brings back a revoked one
         return Token(name, scope, time)
 
     def delete_token(self, name: str) -> str:

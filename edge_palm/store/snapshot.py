@@ -6,15 +6,15 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from edge_palm.store.errors import damaged
+from edge_palm.store.errors import BrokenRecord
 from edge_palm.store.vault import BrokenSeal, Vault, open_vault
 
 
 class Snapshot:
-    def __init__(self, folder: Path, db: sqlite3.Connection) -> None:
+    def __init__(self, folder: Path, db: sqlite3.Connection, vault: Vault | None = None) -> None:
         self.folder = folder
         self.db = db
-        self._vault: Vault | None = None
+        self._vault = vault
 
     @property
     def vault(self) -> Vault:
@@ -35,7 +35,8 @@ class Snapshot:
         try:
             return self.vault.unseal(sealed, what, person_id, hand_id, part)
         except BrokenSeal:
-            raise damaged(self.folder, f"a {what} of hand {hand_id} was altered") from None
+            problem = f"a {what} of hand {hand_id} was altered; `edge-palm doctor` says what to do"
+            raise BrokenRecord(problem, "damaged") from None
 
 
 class Source(ABC):

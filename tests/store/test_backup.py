@@ -79,6 +79,25 @@ def test_a_restore_does_not_turn_back_the_log_a_lockout_or_credentials(unit, fil
     ]
 
 
+def test_the_preview_warns_of_an_unlock_schedule_that_would_come_back(unit, file):
+    unit.do(schedules.set_unlocking, "Days", True)
+    backups.back_up(unit.manager, file, PASSPHRASE)
+    assert backups.preview_restore(unit.manager, file, PASSPHRASE).unlocking == ()
+    unit.do(schedules.set_unlocking, "Days", False)
+    preview = backups.preview_restore(unit.manager, file, PASSPHRASE)
+    assert preview.unlocking == ("Mon-Sun 08:00-18:00",)
+
+
+def test_a_revoked_token_stays_revoked_on_a_unit_with_no_password(
+    unit, tmp_path, quick_passphrases
+):
+    unit.do(credentials.add_token, "Hub", "full", "digest")
+    backups.back_up(unit.manager, tmp_path / "backup", PASSPHRASE)
+    unit.do(credentials.revoke_token, "Hub")
+    backups.restore(unit.manager, tmp_path / "backup", PASSPHRASE)
+    assert unit.store.token("digest") is None
+
+
 def test_an_old_backup_does_not_expire_everyone(unit, tmp_path, quick_passphrases):
     retention = upkeep.Retention(expire_unused_days=30)
     unit.enrol("Resident")

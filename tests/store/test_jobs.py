@@ -17,7 +17,6 @@ from edge_palm.service.operations.jobs import templates
 from edge_palm.service.operations.jobs.enrolment import PhotosRefused, enrol_from_photos
 from edge_palm.service.operations.jobs.recognition import recognise
 from edge_palm.service.operations.jobs.workbench import Workbench
-from edge_palm.service.operations.uploads import Upload
 from edge_palm.service.operations.worker import run_in_worker
 from edge_palm.sim import DrawnHand, save_photos
 from tests.store.unit import PASSPHRASE
@@ -49,11 +48,10 @@ def sample_of(unit, photo):
     return Workbench(unit.store, None).look_at(photo).sample(Origin.LIVE).to_bytes()
 
 
-def test_a_hand_cannot_be_enrolled_again_mirrored_or_not(unit, hand, photos):
-    mirrored = [
-        Upload(path.name, cv2.imencode(".png", cv2.imread(str(path))[:, ::-1])[1].tobytes())
-        for path in photos[0][2:]
-    ]
+def test_a_hand_cannot_be_enrolled_again_mirrored_or_not(unit, hand, photos, tmp_path):
+    mirrored = [tmp_path / path.name for path in photos[0][2:]]
+    for path, copy in zip(photos[0][2:], mirrored, strict=True):
+        cv2.imwrite(str(copy), cv2.flip(cv2.imread(str(path)), 1))
     for name, again in (("Alias", photos[0][2:]), ("Alias", mirrored), ("Resident", photos[0][2:])):
         with pytest.raises(PhotosRefused, match="already enrolled as 'Resident'"):
             enrol(unit, name, again, add_hand=name == "Resident")
@@ -138,9 +136,19 @@ def test_hands_from_before_an_upgrade_are_still_found_and_a_restore_rebuilds_the
     assert model.stale_hands(unit.store) == 0
 
 
+def test_one_damaged_hand_does_not_keep_the_others_from_being_rebuilt(unit, hand, photos):
+    enrol(unit, "Cleaner", photos[1][:2])
+    unit.sql("DELETE FROM templates")
+    unit.sql("UPDATE samples SET sealed = x'00' WHERE hand_id = ?", hand.id)
+    with pytest.raises(EdgePalmError, match="damaged samples: 1"):
+        templates.rebuild(unit.manager)
+    assert unit.store.hand_ids(lacking_model=model_id(None)) == [hand.id]
+    assert unit.store.check() == ["a hand of 'Resident' is damaged; remove it and enrol it again"]
+
+
 def test_a_job_in_a_worker_writes_as_its_caller_and_passes_on_its_error(unit, photos):
     console, request = unit.manager.acting_as("console"), Enrolment("Resident", consent=True)
-    with pytest.raises(EdgePalmError, match=r"photo 2 \(b\.jpg\): the file is empty"):
-        run_in_worker(console, "enrol_from_photos", request, [photos[0][0], Upload("b.jpg", b"")])
+    with pytest.raises(EdgePalmError, match=r"^photo 2 \(b\.jpg\): cannot be read"):
+        run_in_worker(console, "enrol_from_photos", request, [photos[0][0], unit.folder / "b.jpg"])
     person = run_in_worker(console, "enrol_from_photos", request, photos[0][:2])
     assert (person, person.consent.actor) == (unit.store.person_named("Resident"), "console")

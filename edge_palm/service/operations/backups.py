@@ -34,6 +34,7 @@ class RestorePreview:
     brought_back: tuple[str, ...]  # names that are in the backup only
     dropped: tuple[str, ...]  # names that are in the store only
     changed: tuple[str, ...]  # in both, with other hands, codes, limits or suspension
+    unlocking: tuple[str, ...]  # hours in which the door would newly stand unlocked
     replaces_data: bool  # the store holds people, or cannot be read
     fault: str | None  # why it cannot be read
 
@@ -74,28 +75,26 @@ def restore(
         as_store_faults(folder),
         files.scratch_folder(folder) as scratch,
     ):
-        backup.stage(scratch, manifest, frames)
+        with backup.staging(scratch, manifest, frames) as staged:
+            if model.stale_hands(staged):
+                from edge_palm.service.operations.jobs.templates import rebuild_staged
+
+                rebuild_staged(staged)
         merged_until = _merge_events(folder, scratch)
         if agreed and agreed != _preview(manager.store, manifest):
             raise Conflict("people were changed since the preview; start the restore again")
         manager.do(adopt, scratch.name, manifest.data_key, manifest.made, merged_until)
-    if model.stale_hands(manager.store):  # the backup is from a release with another model
-        from edge_palm.service.operations.jobs.templates import rebuild
-
-        rebuild(manager)
     return _contents(manifest)
 
 
 def adopt(
-    work: Work, scratch_name: str, data_key: bytes, made: datetime, merged_until: int
+    work: Work, scratch_name: str, data_key: bytes, made: datetime, merged_until: int | None
 ) -> None:
     """Put the database that `restore` staged in the store's place."""
     folder = work.writer.folder
     scratch = folder / Path(scratch_name).name
     staged = work.begin(work.writer.replacing(scratch / backup.STAGED_NAME, data_key))
-    staged.view.db.execute("DELETE FROM door_state")
-    # What is left of a damaged store is kept as far as it can be read.
-    with suppress(StoreFault), work.writer.store.snapshot() as live:
+    with _as_far_as_readable(), work.writer.store.snapshot() as live:
         backup.carry_over(live, staged.view.db, merged_until)
     staged.skip_cursors_to_end()
     for path in model_files(scratch):
@@ -104,15 +103,21 @@ def adopt(
     work.log("restored", detail=f"from the backup of {made:%Y-%m-%d %H:%M} UTC")
 
 
-def _merge_events(folder: Path, scratch: Path) -> int:
+def _merge_events(folder: Path, scratch: Path) -> int | None:
+    with _as_far_as_readable(), as_store_faults(folder):
+        live = database.current_file(folder)
+        return backup.merge_events(scratch, live.path) if live else 0
+    return None
+
+
+@contextmanager
+def _as_far_as_readable() -> Iterator[None]:
+    """A restore is the remedy for these faults, so they must not stop it."""
     try:
-        with as_store_faults(folder):
-            live = database.current_file(folder)
-            return backup.merge_events(scratch, live.path) if live else 0
+        yield
     except StoreFault as fault:
-        if fault.state != "damaged":
+        if fault.state not in ("damaged", "too_new"):
             raise
-        return 0
 
 
 @contextmanager
@@ -127,10 +132,10 @@ def _opened(source: Path, passphrase: str) -> Iterator[tuple[Manifest, Iterator[
 
 
 def _preview(store: Store, manifest: Manifest) -> RestorePreview:
-    kept, live, fault = manifest.roster, {}, None
+    kept, live, unlocking, fault = manifest.roster, {}, [], None
     try:
         with store.snapshot() as view:
-            live = backup.roster(view)
+            live, unlocking = backup.roster(view), backup.unlocking(view)
     except StoreFault as error:
         fault = str(error)
     changed = (key for key in kept.keys() & live.keys() if kept[key][1] != live[key][1])
@@ -139,6 +144,7 @@ def _preview(store: Store, manifest: Manifest) -> RestorePreview:
         brought_back=tuple(sorted(kept[key][0] for key in kept.keys() - live.keys())),
         dropped=tuple(sorted(live[key][0] for key in live.keys() - kept.keys())),
         changed=tuple(sorted(live[key][0] for key in changed)),
+        unlocking=tuple(hours for hours in manifest.unlocking if hours not in unlocking),
         replaces_data=bool(live or fault),
         fault=fault,
     )

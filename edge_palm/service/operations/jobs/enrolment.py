@@ -18,7 +18,6 @@ from edge_palm.service.operations import hands
 from edge_palm.service.operations.hands import Enrolment, Outdated
 from edge_palm.service.operations.jobs.workbench import Workbench
 from edge_palm.service.operations.manager import Manager
-from edge_palm.service.operations.uploads import Photo
 from edge_palm.store.errors import Conflict, InvalidInput
 from edge_palm.store.records import NewHand, Person
 
@@ -39,7 +38,7 @@ class Shot:
     quality: float
 
 
-def enrol_from_photos(manager: Manager, enrolment: Enrolment, photos: Sequence[Photo]) -> Person:
+def enrol_from_photos(manager: Manager, enrolment: Enrolment, photos: Sequence[Path]) -> Person:
     store = manager.store
     person = hands.check_request(store, enrolment)
     bench = Workbench(store, store.model_path())
@@ -59,7 +58,7 @@ def enrol_from_photos(manager: Manager, enrolment: Enrolment, photos: Sequence[P
     raise Conflict("other enrolments kept getting in the way; try again")
 
 
-def samples_of_one_hand(bench: Workbench, photos: Sequence[Photo]) -> list[Sample]:
+def samples_of_one_hand(bench: Workbench, photos: Sequence[Path]) -> list[Sample]:
     """The samples to keep. Every photo has to be usable, and of the same hand."""
     if not MIN_ENROLLED <= len(photos) <= MAX_PHOTOS:
         raise InvalidInput(
@@ -91,13 +90,12 @@ def already_enrolled(bench: Workbench, hand_id: str) -> PhotosRefused:
     return PhotosRefused(f"this hand is already enrolled{owner}")
 
 
-def _shot(bench: Workbench, number: int, photo: Photo) -> Shot:
+def _shot(bench: Workbench, number: int, photo: Path) -> Shot:
     label = f"photo {number} ({photo.name})"
     try:
         seen = bench.look_at(photo)
     except PhotoError as error:
-        named = f"photo {number}" if isinstance(photo, Path) else label
-        raise InvalidInput(f"{named}: {error}") from error
+        raise InvalidInput(f"{label}: {str(error).removeprefix(f'{photo}: ')}") from error
     if isinstance(seen, Unusable):
         raise PhotosRefused(f"{label}: {seen.advice}")
     return Shot(label, seen.sample(Origin.PHOTO), seen.quality)

@@ -8,8 +8,8 @@ from pathlib import Path
 from edge_palm.service.operations import hands, model
 from edge_palm.service.operations.jobs.workbench import Workbench
 from edge_palm.service.operations.manager import Manager, Progress, no_progress
-from edge_palm.service.operations.model import Rebuilt
 from edge_palm.store.errors import Conflict, NotFound
+from edge_palm.store.writer import Transaction
 
 BATCH_HANDS = 16  # a transaction of a few megabytes, which the door's own writes hardly notice
 
@@ -39,6 +39,14 @@ def rebuild(manager: Manager, everything: bool = False, progress: Progress = no_
     return len(hand_ids)
 
 
+def rebuild_staged(staged: Transaction) -> None:
+    """For a backup from a release with another model, before it takes the store's place."""
+    bench = Workbench(staged, staged.model_path())
+    for hand_id in staged.hand_ids(lacking_model=bench.model_id):
+        if (rebuilt := bench.rebuilt(hand_id)) and (hand := staged.hand(hand_id)):
+            staged.revise_hand(hand, rebuilt.template)
+
+
 def change_model(manager: Manager, path: Path | None, progress: Progress = no_progress) -> str:
     """None is the shipped model. The door keeps to the old one until every template is ready."""
     store = manager.store
@@ -64,18 +72,16 @@ def undo_model(manager: Manager, progress: Progress = no_progress) -> str:
 def _store_templates(
     manager: Manager, bench: Workbench, hand_ids: Sequence[str], progress: Progress
 ) -> None:
+    damaged = 0
     for start in range(0, len(hand_ids), BATCH_HANDS):
-        batch = []
-        for hand_id in hand_ids[start : start + BATCH_HANDS]:
-            hand, samples = bench.store.hand(hand_id), bench.store.samples(hand_id)
-            if hand and samples:
-                batch.append(Rebuilt(hand_id, hand.revision, bench.build(hand, samples)))
-            elif bench.store.hand(hand_id):
-                raise Conflict(
-                    f"hand {hand_id} has lost its samples; remove it, or restore a backup"
-                )
-        manager.do(model.put_templates, tuple(batch))
-        progress(min(start + BATCH_HANDS, len(hand_ids)), len(hand_ids))
+        batch = {
+            hand_id: bench.rebuilt(hand_id) for hand_id in hand_ids[start : start + BATCH_HANDS]
+        }
+        manager.do(model.put_templates, tuple(filter(None, batch.values())))
+        damaged += sum(1 for key, rebuilt in batch.items() if not rebuilt and bench.store.hand(key))
+        progress(start + len(batch), len(hand_ids))
+    if damaged:
+        raise Conflict(f"hands with damaged samples: {damaged}; `edge-palm doctor` names them")
 
 
 def _drop_unused(manager: Manager) -> None:

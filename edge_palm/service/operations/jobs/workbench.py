@@ -8,27 +8,27 @@ from edge_palm.hand import HandFinder, Sample, Side, Sighting, Unusable
 from edge_palm.matching import Gallery, Learned, Matcher, Template
 from edge_palm.model.file import load_model
 from edge_palm.model.hand_networks import landmark_network, palm_detector
-from edge_palm.photos import decode_photo, read_photo
-from edge_palm.service.operations.uploads import Photo, Upload
-from edge_palm.store.reader import Store
+from edge_palm.photos import read_photo
+from edge_palm.service.operations.model import Rebuilt
+from edge_palm.store.errors import BrokenRecord
+from edge_palm.store.reader import Queries
 from edge_palm.store.records import Hand, StoredSample, StoredTemplate
 
 
 class Workbench:
-    def __init__(self, store: Store, model_path: Path | None) -> None:
+    def __init__(self, store: Queries, model_path: Path | None) -> None:
         model = load_model(model_path)
         self.store = store
         self.model_id = model.id
         self.matcher = Matcher(model)
-        self._rebuilt: dict[str, bytes] = {}
+        self._stand_ins: dict[str, bytes] = {}
 
     @cached_property
     def _finder(self) -> HandFinder:
         return HandFinder(palm_detector(), landmark_network())
 
-    def look_at(self, photo: Photo) -> Sighting | Unusable:
-        image = decode_photo(photo.data) if isinstance(photo, Upload) else read_photo(photo)
-        return self._finder.find(image)
+    def look_at(self, photo: Path) -> Sighting | Unusable:
+        return self._finder.find(read_photo(photo))
 
     def stored(self, template: Template) -> StoredTemplate:
         return StoredTemplate(self.model_id, template.summary, template.to_bytes())
@@ -42,7 +42,7 @@ class Workbench:
         return self.stored(self.matcher.template(enrolled, learned, side))
 
     def template(self, hand_id: str) -> bytes | None:
-        return self._rebuilt.get(hand_id) or self.store.template(hand_id, self.model_id)
+        return self._stand_ins.get(hand_id) or self.store.template(hand_id, self.model_id)
 
     def fill(self, gallery: Gallery, hand_ids: Iterable[str] | None = None) -> Gallery:
         """With some hands or all. One that an upgrade left without a template gets it in memory."""
@@ -51,14 +51,23 @@ class Workbench:
                 gallery.put(hand_id, summary)
             hand_ids = self.store.hand_ids(lacking_model=self.model_id)
         for hand_id in hand_ids:
-            if found := self.store.summary(hand_id, self.model_id) or self._rebuild(hand_id):
+            if found := self.store.summary(hand_id, self.model_id) or self._stand_in(hand_id):
                 gallery.put(hand_id, found)
         return gallery
 
-    def _rebuild(self, hand_id: str) -> bytes | None:
-        hand, samples = self.store.hand(hand_id), self.store.samples(hand_id)
-        if not (hand and samples):  # removed just now
+    def rebuilt(self, hand_id: str) -> Rebuilt | None:
+        """None if the hand is gone or its samples are damaged, which must not hold up the rest."""
+        hand = self.store.hand(hand_id)
+        try:
+            samples = self.store.samples(hand_id)
+        except BrokenRecord:
             return None
-        template = self.build(hand, samples)
-        self._rebuilt[hand_id] = template.template
-        return template.summary
+        return (
+            Rebuilt(hand_id, hand.revision, self.build(hand, samples)) if hand and samples else None
+        )
+
+    def _stand_in(self, hand_id: str) -> bytes | None:
+        if not (rebuilt := self.rebuilt(hand_id)):
+            return None
+        self._stand_ins[hand_id] = rebuilt.template.template
+        return rebuilt.template.summary
