@@ -20,6 +20,7 @@ FLANK_PX = 4.0  # from a finger's axis: half way to its edge
 ALONG_FINGER = np.linspace(0.55, 1.35, 7)  # 0 is the knuckle and 1 the next joint
 FINGER_LIT = 0.4  # a finger that returns less of the palm's light than this is not there
 MIN_FINGERS = 2
+HOLLOW = -0.1  # roundness; no finger is this hollow, but the highlight on bent gloss is
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,4 +92,5 @@ def _roundness(views: Aligned, lean: np.ndarray, total: np.ndarray, floor: float
     # A sheet leans steadily from one side to the other; fingers start afresh at each gap.
     across = (axes[present].mean(axis=1) @ views.rightward).astype(float)
     trend = np.polyfit(across, (on_left + on_right) / 2, 1)[0]
-    return float(median_low(on_left - on_right + 2 * FLANK_PX * trend))
+    each = on_left - on_right + 2 * FLANK_PX * trend
+    return float(each.min() if each.min() < HOLLOW else median_low(each))

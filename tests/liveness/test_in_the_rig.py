@@ -84,8 +84,24 @@ def test_one_palm_cannot_lend_its_life_to_another(finder):
     assert finding(replace(HAND, creases=other.creases, wrinkles=other.wrinkles)) is Finding.UNCLEAR
 
 
+def test_a_frame_dropped_from_a_flash_is_retaken_at_once(finder):
+    class Dropping(Rig):
+        dropped = False
+
+        def read(self):
+            frame = super().read()
+            if self.dropped or self.lights.mean(np.array([frame.time]), 0.009)[0] < 0.99:
+                return frame
+            self.dropped = True
+            return super().read()
+
+    rig = Dropping(STEADY)
+    assert trial(finder, rig).passed and rig.dropped
+    assert rig.now() - rig.visit.settles < 0.6
+
+
 def test_no_second_holds_more_than_three_flashes(finder):
-    rig = Rig(replace(STEADY, daylight=10))  # too bright, so it keeps trying
+    rig = Rig(Site(daylight=10, dropped=0.1))  # too bright, so it keeps trying
     assert trial(finder, rig).finding is Finding.TOO_BRIGHT
     times, left, right = np.array(rig.lights.changes).T
     rises = times[1:][np.diff(left + right) > 0]

@@ -1,15 +1,16 @@
 """Works the two lights in step with the camera."""
 
 import math
+from collections.abc import Iterable
 from random import SystemRandom
 
-from edge_palm.hardware.camera import Lights
-from edge_palm.liveness import Flash, Spell, random_order, switch_time
+from edge_palm.hardware.camera import Frame, Lights
+from edge_palm.liveness import Flash, Light, Spell, lit_by, random_order, switch_time
 from edge_palm.service.vision.feed import Feed
 
 IDLE_LEVEL = 0.2  # of each light: enough to find a hand in the dark
-# A flash brightens at most twice. With this between them, no second holds more than the three
-# that guidance on photosensitive epilepsy allows.
+# A flash brightens twice, or three times if a frame is retaken. With this between flashes, no
+# second holds more than the three that guidance on photosensitive epilepsy allows.
 REST_S = 1.0
 
 
@@ -23,11 +24,19 @@ class Flasher:
         return self._camera.now() - self._last >= REST_S
 
     def flash(self) -> Flash | None:
-        """None if the camera dropped one of the three frames."""
+        """None if the camera dropped too many of the frames."""
+        frames: list[Frame] = []
+        spells: list[Spell] = []
+        self._play(random_order(SystemRandom()), frames, spells)
+        missed = set(Light) - {lit_by(frame, spells) for frame in frames}
+        if len(missed) == 1:
+            self._play(missed, frames, spells)
+        return Flash.among(frames, spells)
+
+    def _play(self, order: Iterable[Light], frames: list[Frame], spells: list[Spell]) -> None:
         feed, camera = self._feed, self._camera
-        frames, spells = [], []
         try:
-            for light in random_order(SystemRandom()):
+            for light in order:
                 self._lights.set(*light.value)
                 start = camera.now()
                 due = switch_time(start, feed.latest, camera.period_s)
@@ -40,4 +49,3 @@ class Flasher:
             self._last = camera.now()
         while feed.latest.end + camera.period_s < spells[-1].end:
             frames.append(feed.read())
-        return Flash.among(frames, spells)
