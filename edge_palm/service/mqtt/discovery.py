@@ -56,7 +56,7 @@ def _entities(topics: Topics, status: Status) -> dict[tuple[str, str], dict[str,
             "event_types": [*EVENT_TYPES, OTHER],
             "qos": 1,
         },
-        ("binary_sensor", "door"): _sensor("Door", "door", "door_open") if has_sensor else {},
+        ("binary_sensor", "door"): _sensor("Contact", "door", "door_open") if has_sensor else {},
         ("binary_sensor", "fault"): _sensor("Fault", "problem", "faults"),
         **{("binary_sensor", alarm): _sensor(*ALARMS[alarm], f"alarms.{alarm}") for alarm in Alarm},
     }
