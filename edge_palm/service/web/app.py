@@ -19,6 +19,8 @@ from edge_palm.service.web.security.guard import Guard
 from edge_palm.service.web.security.pace import Pace
 from edge_palm.service.web.security.sessions import Sessions
 
+ROUTERS = (*api.ROUTERS, account.router, screens.router)
+
 
 def make_app(services: Services) -> FastAPI:
     config = services.config.console
@@ -28,10 +30,8 @@ def make_app(services: Services) -> FastAPI:
     app.state.templates = make_templates(services.config.door)
     app.state.worker = Lock()
 
-    for router in api.ROUTERS:
+    for router in ROUTERS:
         app.include_router(router)
-    for router in (account.router, screens.router):
-        app.include_router(router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
 
     for kind in (EdgePalmError, HTTPException, RequestValidationError, ClientDisconnect):

@@ -18,7 +18,7 @@ from edge_palm.service.web.security.guard import cookie_name
 from edge_palm.service.web.security.sessions import Sessions
 from edge_palm.store.records import Scope
 
-router = APIRouter()
+router = APIRouter(include_in_schema=False)
 
 
 class PasswordChange(Body):

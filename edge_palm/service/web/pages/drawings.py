@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import groupby
 
 from edge_palm.door.schedule import HOLIDAY, MINUTES_A_DAY, Schedule
 from edge_palm.store.records import Event
@@ -23,12 +24,12 @@ class Mark:
     type: str
     x: float
     y: float
-    threshold_y: float
 
 
 @dataclass(frozen=True)
 class Plot:
     marks: list[Mark]
+    thresholds: list[tuple[float, float, float]]  # from x, to x, at y
     grid: dict[int, float]  # each labelled confidence's y
     first: datetime
     last: datetime
@@ -59,6 +60,10 @@ def confidence_plot(history: Sequence[Event]) -> Plot | None:
     def y(confidence: float | None) -> float:
         return round(100 - 100 * (confidence or 0) / (step * GRID_LINES), 2)
 
-    marks = [Mark(e.type, x(e.time), y(e.confidence), y(e.threshold)) for e in history]
+    marks = [Mark(e.type, x(e.time), y(e.confidence)) for e in history]
+    grants = (event for event in history if event.threshold is not None)
+    steps = [(x(next(run).time), level) for level, run in groupby(grants, lambda e: y(e.threshold))]
+    edges = [0, *(start for start, _ in steps[1:]), 100]
+    thresholds = [(edges[n], edges[n + 1], level) for n, (_, level) in enumerate(steps)]
     grid = {line * step: y(line * step) for line in range(GRID_LINES + 1)}
-    return Plot(marks, grid, first, last)
+    return Plot(marks, thresholds, grid, first, last)

@@ -20,7 +20,6 @@ def make_templates(door: DoorConfig) -> Environment:
         loader=PackageLoader("edge_palm.service.web"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
     )

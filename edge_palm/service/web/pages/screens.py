@@ -20,7 +20,7 @@ from edge_palm.store.records import Event, Token
 PAGE_ROWS = 50
 RECENT_EVENTS = 6
 
-router = APIRouter()
+router = APIRouter(include_in_schema=False)
 
 
 @router.get("/")
@@ -102,8 +102,9 @@ def events(request: Request, unit: Unit, wanted: Wanted, before: Number | None =
 
 @router.get("/schedules")
 def schedules(request: Request, unit: Unit) -> Response:
-    store = unit.store
-    return page(request, "schedules.html", schedules=store.schedules(), holidays=store.holidays())
+    today = unit.live.status().time.date()
+    coming_first = sorted(unit.store.holidays(), key=lambda holiday: holiday.day < today)
+    return page(request, "schedules.html", schedules=unit.store.schedules(), holidays=coming_first)
 
 
 @router.get("/import")

@@ -9,6 +9,8 @@ import time
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from edge_palm.service.web.security.rules import is_urgent
+
 CPU_SHARE = 0.25  # of one core, over time
 BURST_S = 0.3  # of processor time, so that one person clicking about never waits
 LONGEST_REST_S = 0.25  # time that the door itself spent is not made up for at length
@@ -20,7 +22,7 @@ class Pace:
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._queue = asyncio.Lock()
+        self._queue, self._urgent_queue = asyncio.Lock(), asyncio.Lock()
         self._credit_s = BURST_S
         self._reckoned = (time.monotonic(), time.process_time())
 
@@ -31,7 +33,7 @@ class Pace:
                 async with self._queue:
                     await asyncio.sleep(self._rest_s())
 
-        async with self._queue:
+        async with self._urgent_queue if is_urgent(scope["path"]) else self._queue:
             await asyncio.sleep(self._rest_s())
             answer = asyncio.ensure_future(self._app(scope, receive, send_in_turn))
             await asyncio.wait([answer], timeout=TURN_S)

@@ -7,7 +7,7 @@ MB = 10**6
 USUAL_BODY_BYTES = 16_000
 UPLOAD_BYTES = {
     "/api/enrolment/photos": 100 * MB,  # eight 50-megapixel photos
-    "/api/import": 200 * MB,
+    "/api/import": 100 * MB,
     "/api/restore": 8000 * MB,  # 10,000 hands that have learned all they can
 }
 SAFE_METHODS = ("GET", "HEAD")
@@ -33,6 +33,11 @@ def right_needed(method: str, path: str) -> Right:
 
 def body_limit(path: str) -> int:
     return UPLOAD_BYTES.get(path, USUAL_BODY_BYTES)
+
+
+def is_urgent(path: str) -> bool:
+    """An unlock that came late would open the door after its sender had given up."""
+    return path in ("/api/unlock", "/api/lock")
 
 
 def refreshes_itself(path: str) -> bool:

@@ -53,8 +53,8 @@ async function send({ url, ...options }) {
     throw new Error("The door did not answer. Check the connection and try again.");
   });
   if (response.status === 401) location.assign("/sign-in");
-  const answer = response.status === 204 ? {} : await response.json();
-  if (!response.ok) throw new Error(answer.error);
+  const answer = await response.json().catch(() => ({}));
+  if (!response.ok) throw new Error(answer.error ?? "Something went wrong in the unit. Its log says what.");
   return answer;
 }
 

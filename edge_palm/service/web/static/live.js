@@ -19,21 +19,29 @@ async function follow(element, url, pause, show, lost) {
   }
 }
 
-// Only the children that changed are replaced, so that the keyboard keeps its place.
+// Replaces only what the server has changed, so that the keyboard keeps its place.
+function patch(shown, before, after) {
+  if (before.childNodes.length !== after.childNodes.length) {
+    return shown.replaceChildren(...after.cloneNode(true).childNodes);
+  }
+  after.childNodes.forEach((node, i) => {
+    const old = before.childNodes[i];
+    if (old.cloneNode().isEqualNode(node.cloneNode())) patch(shown.childNodes[i], old, node);
+    else shown.childNodes[i].replaceWith(node.cloneNode(true));
+  });
+}
+
 function followPart(part) {
-  let shown = [...part.children].map((child) => child.outerHTML);
+  let before = part.cloneNode(true);
   const reachable = (yes) => {
     part.toggleAttribute("data-stale", !yes);
-    document.querySelector("#offline").hidden = !document.querySelector("[data-stale]");
+    document.querySelector("#offline").hidden = yes;
   };
   const show = async (response) => {
-    const fresh = document.createElement("template");
-    fresh.innerHTML = await response.text();
-    const children = [...fresh.content.children];
-    const markup = children.map((child) => child.outerHTML);
-    if (markup.length !== shown.length) part.replaceChildren(...children);
-    else children.forEach((child, i) => markup[i] !== shown[i] && part.children[i].replaceWith(child));
-    shown = markup;
+    const after = part.cloneNode();
+    after.innerHTML = await response.text();
+    patch(part, before, after);
+    before = after;
     reachable(true);
   };
   follow(part, part.dataset.live, PART_EVERY_MS, show, () => reachable(false));

@@ -32,6 +32,7 @@ export const reviews = {
       ...names("Brought back", preview.brought_back),
       ...names("Dropped", preview.dropped),
       ...names("Set back to how they were", preview.changed),
+      ...names("Hours in which the door would now stand unlocked", preview.unlocking),
     ];
     const otherwise = preview.fault ? [] : [element("p", "Nobody would be brought back or dropped.")];
     return [

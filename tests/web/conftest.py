@@ -1,0 +1,17 @@
+import pytest
+
+from edge_palm.config import ConsoleConfig
+from edge_palm.service.demo import demo_door
+from edge_palm.service.operations import credentials
+from edge_palm.service.web.passwords import hash_password
+from tests.web.helpers import PASSWORD, eventually, free_port, listens
+
+
+@pytest.fixture(scope="module")
+def door():
+    """The real daemon on the simulated rig, with its console listening."""
+    port = free_port()
+    with demo_door(ConsoleConfig(port=port)) as door:
+        door.services.manager.do(credentials.set_password, hash_password(PASSWORD))
+        eventually(lambda: listens(port))
+        yield door
