@@ -9,7 +9,6 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -22,7 +21,8 @@ from edge_palm.service.demo import DemoDoor, demo_door
 from edge_palm.store.records import EventFilter
 
 LATE_S = 0.5
-PRESENT_EVERY_S = 3.0  # the demo's lock is released for 2 s
+SHOW_AGAIN_S = 5.0
+TRIES = 4
 
 
 def main() -> None:
@@ -40,6 +40,7 @@ def main() -> None:
             ("model", "use", scratch / "other.model"),
             ("model", "undo"),
         ]
+        _report("with no job", [_come_in(door) for _ in range(5)])
         for job in jobs:
             _come_in_during(door, job)
         changes = door.daemon.pins.relay.pin.states  # each with the time since the one before
@@ -53,37 +54,32 @@ def main() -> None:
 
 def _come_in_during(door: DemoDoor, job: tuple[object, ...]) -> None:
     state = {"EDGE_PALM_STATE": str(door.services.state), "EDGE_PALM_PASSPHRASE": "busy check"}
-    relay = door.daemon.pins.relay.pin
-    started, before, shown = time.monotonic(), len(relay.states), 0
-    command = [EDGE_PALM, *map(str, job)]
+    command, waits = [EDGE_PALM, *map(str, job)], []
     with subprocess.Popen(command, env=os.environ | state, stdout=subprocess.DEVNULL) as running:
         while running.poll() is None:
-            door.play("resident")
-            shown += 1
-            with suppress(subprocess.TimeoutExpired):
-                running.wait(PRESENT_EVERY_S)
+            waits.append(_come_in(door))
     if running.returncode:
         sys.exit(f"{command} failed")
-    ended, grants = time.monotonic(), sum(change.state for change in relay.states[before:])
-    door.wait_for("the relock", lambda: not door.relay_on)
-    relocked = time.monotonic()
-    while not door.relay_on and time.monotonic() < ended + 60:
+    _report(f"during and just after {job[0]}", [*waits, _come_in(door)])
+
+
+def _come_in(door: DemoDoor) -> float:
+    """Seconds from showing the hand to the release. A hand that is ignored is shown again."""
+    started = time.monotonic()
+    for _ in range(TRIES):
         door.play("resident")
-        _wait_for_release(door)
-    if not door.relay_on:
-        sys.exit(f"no grant after {command}")
-    print(
-        f"{job[0]:8}{ended - started:5.1f} s, {grants} grants of {shown} presentations;"
-        f" the next grant {time.monotonic() - relocked:.1f} s later",
-        flush=True,
-    )
-    door.wait_for("the relock", lambda: not door.relay_on)
+        deadline = time.monotonic() + SHOW_AGAIN_S
+        while not door.relay_on and time.monotonic() < deadline:
+            time.sleep(0.02)
+        if door.relay_on:
+            waited = time.monotonic() - started
+            door.wait_for("the relock", lambda: not door.relay_on)
+            return waited
+    sys.exit("the door stayed shut")
 
 
-def _wait_for_release(door: DemoDoor) -> None:
-    deadline = time.monotonic() + PRESENT_EVERY_S
-    while not door.relay_on and time.monotonic() < deadline:
-        time.sleep(0.02)
+def _report(when: str, waits: list[float]) -> None:
+    print(f"{when}, seconds to the grant:", *(f"{wait:.1f}" for wait in waits), flush=True)
 
 
 if __name__ == "__main__":
