@@ -1,5 +1,6 @@
 """The `edge-palm` command. A subcommand's module is imported only when it is called."""
 
+import difflib
 import os
 import sys
 from importlib import import_module
@@ -72,6 +73,9 @@ class _Commands(OneLineErrors):
             if cmd_name in group:
                 module, function = group[cmd_name][0].split(":")
                 return getattr(import_module(f"{__name__}.{module}"), function)
+        close = difflib.get_close_matches(cmd_name, self.list_commands(ctx), n=1)
+        if close and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {cmd_name!r}. Did you mean {close[0]!r}?")
         return None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -1,6 +1,7 @@
 """Commands that need the running daemon."""
 
 import json
+import signal
 import sys
 import time
 from dataclasses import asdict
@@ -113,6 +114,8 @@ def trust_clock(when: tuple[str, ...], config: Config) -> None:
 def enrol_at_door(name: str, add_hand: bool) -> None:
     """Follow a live enrolment to its end. Leaving early cancels it."""
     door = _door()
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
     door.start_enrolment(name, add_hand, actor())
     shown = None
     try:
@@ -121,7 +124,7 @@ def enrol_at_door(name: str, add_hand: bool) -> None:
             if (line := count + enrolment.advice) != shown:
                 click.echo(shown := line)
             time.sleep(POLL_S)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, OSError):
         door.cancel_enrolment(actor())
         raise
     if enrolment is None or enrolment.phase is not Phase.DONE:

@@ -96,8 +96,8 @@ class DoorConfig:
     timezone: str | None = None
 
     def __post_init__(self) -> None:
-        if not (self.name.strip() and self.name.isprintable() and len(self.name) <= 64):
-            raise ValueError("name must be one line of 1 to 64 characters")
+        if not re.fullmatch(r"[^\x00-\x1f\x7f-\x9f]{1,100}", self.name) or self.name.isspace():
+            raise ValueError("name must be one line of 1 to 100 characters")
         try:
             _ = self.zone
         except (KeyError, ValueError, OSError):

@@ -71,7 +71,7 @@ class Live(Protocol):
         """Enrol whoever shows a hand next. The caller has obtained their consent."""
 
     def enrolment(self) -> Enrolment | None:
-        """The one that is running, or else the last."""
+        """The running one, or else the last. One that nobody asks after for 15 s is ended."""
 
     def cancel_enrolment(self, actor: str) -> None: ...
 

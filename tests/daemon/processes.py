@@ -35,6 +35,7 @@ class Unit:
     def __init__(self, folder):
         self.folder, self.state = folder, folder / "state"
         self.live = remote_live(self.state)
+        self.environment = {**os.environ, "EDGE_PALM_STATE": str(self.state)}
         self.process = None
 
     def start(self, *arguments, **options):
@@ -42,15 +43,15 @@ class Unit:
         eventually(lambda: self.process.poll() is not None or daemon_runs(self.state))
         assert self.process.poll() is None, self.log
 
-    def launch(self, camera=UNPLUGGED, release_s=0.5, settings="", environment=None, stderr=None):
+    def launch(self, camera=UNPLUGGED, release_s=0.5, stderr=None):
         (self.folder / "door.toml").write_text(
             f"[camera]\n{camera}\n[liveness]\nenabled = false\n[door]\nrelease_s = {release_s}\n"
-            f'[gpio]\nbackend = "mock"\nexit_button = {wired_run.EXIT_BUTTON}\n{settings}'
+            f'[gpio]\nbackend = "mock"\nexit_button = {wired_run.EXIT_BUTTON}'
         )
         with (self.folder / "relay").open("w") as relay, (self.folder / "log").open("w") as log:
             self.process = subprocess.Popen(
                 [sys.executable, wired_run.__file__, "run", "--config", self.folder / "door.toml"],
-                env={**os.environ, "EDGE_PALM_STATE": str(self.state), **(environment or {})},
+                env=self.environment,
                 stdout=relay,
                 stderr=stderr or log,
             )
@@ -62,7 +63,7 @@ class Unit:
     def command(self, *arguments):
         return subprocess.run(
             [sys.executable, "-m", "edge_palm", *map(str, arguments)],
-            env={**os.environ, "EDGE_PALM_STATE": str(self.state)},
+            env=self.environment,
             capture_output=True,
             text=True,
             timeout=10 * PATIENCE_S,  # the demo, on a busy machine

@@ -19,7 +19,7 @@ from edge_palm.service import control, wire
 from edge_palm.service.demo import RESIDENTS_HAND
 from edge_palm.sim import save_photos
 from edge_palm.store.errors import StoreFault
-from tests.daemon.processes import eventually
+from tests.daemon.processes import SIMULATED, eventually
 
 
 def test_a_replay_opens_for_the_enrolled_hand_alone_and_ends(unit):
@@ -76,6 +76,17 @@ def test_the_live_commands_reach_the_daemon_through_a_private_socket(unit):
     assert json.loads(unit.command("status", "--json").stdout)["released"] == "command"
     assert unit.command("lock").returncode == unit.command("clear-alarms").returncode == 0
     assert unit.relay == "10"
+
+
+def test_a_terminal_that_is_closed_cancels_its_live_enrolment(unit):
+    unit.start(SIMULATED)
+    eventually(lambda: unit.live.status().camera_ready)
+    command = [sys.executable, "-m", "edge_palm", "enroll", "Newcomer", "--consent"]
+    with subprocess.Popen(command, env=unit.environment, stdout=subprocess.PIPE) as enroll:
+        enroll.stdout.readline()
+        enroll.send_signal(signal.SIGHUP)
+        enroll.wait()
+    assert "cancelled" in unit.live.enrolment().advice
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 
 from edge_palm.errors import EdgePalmError
 from edge_palm.service import messages as m
-from edge_palm.service.daemon.enroller import TIMEOUT_S
+from edge_palm.service.daemon.enroller import TIMEOUT_S, UNWATCHED_S
 from edge_palm.service.live import Phase
 
 
@@ -27,6 +27,7 @@ def test_an_enrolment_grants_nothing_and_is_stored_with_who_asked(door):
     ("end", "advice"),
     [
         (lambda door: door.wait(TIMEOUT_S), "not finished"),
+        (lambda door: door.wait(UNWATCHED_S), "nobody was following"),
         (lambda door: door.live.cancel_enrolment("console"), "cancelled"),
         (lambda door: door.hear(m.Failed("unplugged")), "unplugged"),
     ],
@@ -40,6 +41,13 @@ def test_an_enrolment_that_has_ended_stores_nothing_and_frees_the_door(door, end
     assert door.store.count_people() == 1
     assert m.StopEnrolling() in door.orders
     assert door.show(resident)
+
+
+def test_an_enrolment_goes_on_while_someone_follows_it(door):
+    door.live.start_enrolment("Newcomer", False, "console")
+    for _ in range(3):
+        door.wait(UNWATCHED_S - 1)
+        assert door.live.enrolment().running
 
 
 def test_a_hand_from_a_cancelled_enrolment_does_not_go_to_the_next_person(door):

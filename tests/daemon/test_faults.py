@@ -107,7 +107,8 @@ def test_systemd_hears_ready_the_watchdog_and_stopping(unit):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(f"\0edge-palm-test-{os.getpid()}")
         systemd.settimeout(PATIENCE_S)
-        unit.start(environment={"NOTIFY_SOCKET": f"@edge-palm-test-{os.getpid()}"})
+        unit.environment["NOTIFY_SOCKET"] = f"@edge-palm-test-{os.getpid()}"
+        unit.start()
         for awaited in (b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1", b"STOPPING=1"):
             if awaited == b"STOPPING=1":
                 unit.process.terminate()

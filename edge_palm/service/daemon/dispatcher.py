@@ -78,6 +78,9 @@ class ReplayDispatcher(Dispatcher):
         super().__init__(parts)
         self._clock, self._finish = clock, finish
         self._over = False
+        self._to_next_photo_s = (
+            parts.gatekeeper.delay_s()
+        )  # left by the last photo of another replay
 
     def hear(self, report: m.Report) -> None:
         if self._over:
@@ -90,13 +93,16 @@ class ReplayDispatcher(Dispatcher):
             return
         if isinstance(report, m.Ready):
             self.camera_ready = True
-            if self._parts.gatekeeper.delay_s():
-                self._skip()  # the last photo of an earlier replay is a minute ago too
         super().hear(report)
-        if isinstance(report, m.Verdict):
-            self._parts.recorder.worker.catch_up(REPLAY_PATIENCE_S)
-            self._skip()
 
-    def _skip(self) -> None:
-        self._clock.skip(BETWEEN_PHOTOS_S)
+    def _answer(self, verdict: m.Verdict) -> None:
+        self._skip(self._to_next_photo_s)
+        super()._answer(verdict)
+        self._parts.recorder.worker.catch_up(REPLAY_PATIENCE_S)
+        release_s = self._parts.config.door.release_s
+        self._skip(release_s)
+        self._to_next_photo_s = BETWEEN_PHOTOS_S - release_s
+
+    def _skip(self, seconds: float) -> None:
+        self._clock.skip(seconds)
         self._parts.gatekeeper.tick()

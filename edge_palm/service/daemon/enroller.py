@@ -14,6 +14,7 @@ from edge_palm.service.operations.manager import LocalManager
 from edge_palm.store.records import NewHand, StoredTemplate
 
 TIMEOUT_S = 90.0  # the door grants nothing meanwhile
+UNWATCHED_S = 15.0  # with the manager gone, the next passer-by would be enrolled
 
 
 class Enroller:
@@ -30,6 +31,7 @@ class Enroller:
         self._mutex = threading.Lock()
         self._number = 0
         self._deadline: float | None = None  # None unless vision is at work
+        self._watched_at = 0.0
         self._store_hand: Callable[[NewHand], str]
 
     @property
@@ -46,9 +48,14 @@ class Enroller:
                 raise EdgePalmError("someone is being enrolled at the door; wait, or cancel that")
             self._store_hand = lambda new: manager.do(hands.enrol, request, new, seen).id
             self._number += 1
-            self._deadline = self._clock.monotonic() + TIMEOUT_S
+            self._watched_at = self._clock.monotonic()
+            self._deadline = self._watched_at + TIMEOUT_S
             self.state = Enrolment(name, Phase.GATHERING, advice="Show your palm to the camera.")
             self._tell_vision(Enrol(self._number))
+
+    def watch(self) -> Enrolment | None:
+        self._watched_at = self._clock.monotonic()
+        return self.state
 
     def abandon(self, reason: str) -> None:
         with self._mutex:
@@ -57,9 +64,13 @@ class Enroller:
                 self._end(Phase.FAILED, reason)
 
     def tick(self) -> None:
-        deadline = self._deadline
-        if deadline is not None and self._clock.monotonic() >= deadline:
+        deadline, now = self._deadline, self._clock.monotonic()
+        if deadline is None:
+            return
+        if now >= deadline:
             self.abandon(f"the enrolment was not finished in {TIMEOUT_S:.0f} s; try again")
+        elif now >= self._watched_at + UNWATCHED_S:
+            self.abandon("nobody was following the enrolment; keep its page open, and try again")
 
     def hear(self, report: Enrolling | Enrolled | NotEnrolled) -> None:
         with self._mutex:

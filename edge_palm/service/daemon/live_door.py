@@ -65,9 +65,9 @@ class LiveDoor:
         seconds = clock.time() if time is None else time
         if not EARLIEST < seconds < LATEST:
             raise EdgePalmError("that cannot be today's date; give the right date and time")
-        moved = f"moved by {seconds - clock.time():+.0f} s"
         if clock.trust() == "ntp":
             raise EdgePalmError("the clock follows NTP, and is trusted already")
+        moved = f"moved by {seconds - clock.time():+.0f} s"
         recorder.save(CLOCK_SAVED_AS, asdict(clock.set(seconds)))
         recorder.record(NewEvent("clock_set", actor=actor, detail=moved))
 
@@ -77,7 +77,7 @@ class LiveDoor:
         self._parts.enroller.start(name, add_hand, actor)
 
     def enrolment(self) -> Enrolment | None:
-        return self._parts.enroller.state
+        return self._parts.enroller.watch()
 
     def cancel_enrolment(self, actor: str) -> None:
         self._parts.enroller.abandon(f"cancelled by {actor}")
