@@ -10,7 +10,7 @@ import numpy as np
 
 from edge_palm.hand import Sighting
 from edge_palm.hand.geometry import compose, invert, resample, transform
-from edge_palm.hand.landmarks import FINGER_JOINTS
+from edge_palm.hardware.camera import Frame
 from edge_palm.liveness.flash import Flash
 
 GAMMA = 2.2  # near enough for any camera, since only ratios of similar values are used
@@ -18,6 +18,7 @@ GAMMA = 2.2  # near enough for any camera, since only ratios of similar values a
 VIEW_SIZE = (144, 144)
 CROP_TO_VIEW = np.array([[0.5, 0, 28], [0, 0.5, 56]])
 PALM = np.s_[56:120, 28:92]
+_REACH_PX = 6  # how far the landmarks may be out
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 1e-3)
 
 
@@ -36,48 +37,47 @@ class Aligned:
 def align(flash: Flash, left: Sighting, right: Sighting) -> Aligned | None:
     """None if the two lit frames do not show the same thing."""
     to_view = compose(CROP_TO_VIEW, left.to_crop)
-    landmarks = transform(to_view, left.landmarks)
-    moved = (transform(to_view, right.landmarks) - landmarks).mean(axis=0)
-    warp = np.column_stack([np.eye(2), moved]).astype(np.float32)
 
-    def view(image: np.ndarray, warp: np.ndarray) -> np.ndarray:
-        grey = resample(image, compose(invert(warp), to_view), VIEW_SIZE, grey=True)
+    def view(frame: Frame, warp: np.ndarray) -> np.ndarray:
+        grey = resample(frame.image, compose(invert(warp), to_view), VIEW_SIZE, grey=True)
         return cv2.pow(grey.astype(np.float32) / 255, GAMMA)
 
-    still = np.eye(2, 3)
-    first = view(flash.left.image, still)
-    lines = _lines(first)
-    try:
-        _, rest = cv2.findTransformECC(
-            lines,
-            _lines(view(flash.right.image, warp)),
-            still.astype(np.float32),
-            cv2.MOTION_AFFINE,
-            _STOP,
-            _on_hand(landmarks),
-            1,
-        )
-    except cv2.error:  # its way of saying that the pictures are unrelated
+    landmarks = transform(to_view, left.landmarks)
+    roughly = _shift((transform(to_view, right.landmarks) - landmarks).mean(axis=0))
+    still = _shift((0, 0))
+    first = view(flash.left, still)
+    palm = _lines(first)[PALM]
+    if (rest := _register(palm, _lines(view(flash.right, roughly)))) is None:
         return None
-    warp = compose(warp, rest)
-    second = view(flash.right.image, warp)
+    warp = compose(roughly, rest)
+    second = view(flash.right, warp)
     # The unlit frame may be black, so the hand is taken to have kept its speed.
     along = (flash.unlit.time - flash.left.time) / (flash.right.time - flash.left.time)
-    unlit = view(flash.unlit.image, still + along * (warp - still))
-    likeness = cv2.matchTemplate(lines[PALM], _lines(second)[PALM], cv2.TM_CCOEFF_NORMED).item()
+    unlit = view(flash.unlit, still + along * (warp - still))
+    likeness = cv2.matchTemplate(palm, _lines(second)[PALM], cv2.TM_CCOEFF_NORMED).item()
     rightward = to_view[:, 0] / np.hypot(*to_view[:, 0])
     return Aligned(first, second, unlit, landmarks, rightward, likeness)
 
 
+def _register(palm: np.ndarray, lines: np.ndarray) -> np.ndarray | None:
+    """The map into the view `lines`, by the palm alone: outlines seem to move with the light."""
+    corner = np.array([PALM[1].start, PALM[0].start])
+    near = tuple(slice(span.start - _REACH_PX, span.stop + _REACH_PX) for span in PALM)
+    *_, best = cv2.minMaxLoc(cv2.matchTemplate(lines[near], palm, cv2.TM_CCORR))
+    start = _shift(corner + best - _REACH_PX).astype(np.float32)
+    try:
+        _, found = cv2.findTransformECC(palm, lines, start, cv2.MOTION_AFFINE, _STOP, None, 1)
+    except cv2.error:  # its way of saying that the pictures are unrelated
+        return None
+    return compose(found, _shift(-corner))
+
+
 def _lines(light: np.ndarray) -> np.ndarray:
-    """Fine detail, free of shading, and clipped so that the outline does not outweigh the palm."""
+    """Fine detail, free of shading, and clipped so that no edge or glint outweighs the rest."""
     log = cv2.log(light + 0.002)
     detail = cv2.GaussianBlur(log, (0, 0), 0.7) - cv2.GaussianBlur(log, (0, 0), 2)
     return detail.clip(-0.06, 0.06)
 
 
-def _on_hand(landmarks: np.ndarray) -> np.ndarray:
-    mask = np.zeros(VIEW_SIZE[::-1], np.uint8)
-    mask[PALM] = 255
-    cv2.polylines(mask, list(np.rint(landmarks[FINGER_JOINTS]).astype(np.int32)), False, 255, 24)
-    return mask
+def _shift(step: np.ndarray | tuple[float, float]) -> np.ndarray:
+    return np.column_stack([np.eye(2), step])

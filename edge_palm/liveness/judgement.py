@@ -10,7 +10,7 @@ from edge_palm.liveness.reading import Reading
 MIN_ANSWER = 0.2  # under this, noise and flicker drown the relief
 MIN_LIKENESS = 0.6  # one palm in both frames gives 0.9, and two palms 0.1
 MAX_CLIPPED = 0.1
-MIN_ROUNDNESS = 0.07  # fingers give 0.08 to 0.27, flat paper under 0.02
+MIN_ROUNDNESS = 0.08  # fingers give 0.12 to 0.3, flat paper under 0.02
 FLAT_ROUNDNESS = 0.04
 DEPTH_RANGE = (0.015, 0.1)  # paper is under it; the reflections in gloss are over it
 MIN_SAME_RELIEF = 0.6  # correlation with the enrolled relief
