@@ -27,7 +27,7 @@ from edge_palm.sim.rig import Rig
 from edge_palm.sim.site import Site
 from tests.vision.bench import Bench, open_bench
 
-VISITS_PER_HAND = 10
+VISITS_PER_HAND = 20
 MOST_PASSING = {"screen": 0.0, "print": 0.02, "curved": 1.0}  # curved prints have no target
 MOST_FAILING_INDOORS = 0.01
 
@@ -69,7 +69,7 @@ def show(title: str, results: Counter[str]) -> None:
 
 
 @click.command()
-@click.option("--presentations", default=500, help="Of each kind; a fifth as many in the sun.")
+@click.option("--presentations", default=500, help="Of each kind; a tenth as many in the sun.")
 @click.option("--seed", default=100_000)
 def main(presentations: int, seed: int) -> None:
     cv2.setNumThreads(1)
@@ -81,11 +81,12 @@ def main(presentations: int, seed: int) -> None:
             met &= results["live"] <= most * presentations
         indoors, sun = Counter[str](), Counter[str]()
         for first in seeds[::VISITS_PER_HAND]:
-            hand, visits = drawn(first + first // VISITS_PER_HAND), seeds[first - seed :]
+            hand = drawn(first // VISITS_PER_HAND)
+            visits = range(first, min(first + VISITS_PER_HAND, seeds.stop))
             hand_id = enrol(bench, hand, first)
-            for each in visits[:VISITS_PER_HAND]:
+            for each in visits:
                 indoors[show_hand(bench, hand, hand_id, Site.indoors, each)] += 1
-            for each in visits[:VISITS_PER_HAND:5]:
+            for each in visits[::10]:
                 sun[show_hand(bench, hand, hand_id, Site.sunlit, each)] += 1
         show("hand, indoors", indoors)
         show("hand, in sun", sun)

@@ -83,7 +83,7 @@ def tracked_frame_in_landmark_runs(bench: Bench, hand: DrawnHand) -> float:
 
         def decide(image: np.ndarray = image, landmarks: np.ndarray = landmarks) -> None:
             seen = bench.finder.track(image, landmarks)
-            presentation = Presentation(0, hands.gallery, lambda: hands.attempt(None, MAX_FRAMES))
+            presentation = Presentation(0, lambda: hands.attempt(None, MAX_FRAMES))
             presentation.weigh(Evidence(Finding.LIVE, (seen,)))
 
         ratios.append(cpu_s(decide) / median(cpu_s(lambda: network(blank)) for _ in range(3)))

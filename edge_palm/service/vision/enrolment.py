@@ -81,9 +81,7 @@ class Enrolment:
         gallery = Gallery(lambda _: template.to_bytes())
         gallery.put(_NEW_HAND, template.summary)
         matcher, strangers = self._hands.matcher, self._hands.config.strangers
-        return Presentation(
-            now, gallery, lambda: Attempt(matcher, gallery, None, strangers, MAX_FRAMES)
-        )
+        return Presentation(now, lambda: Attempt(matcher, gallery, None, strangers, MAX_FRAMES))
 
     def confirm(self, trial: Conclusion) -> Progress:
         template = self._template

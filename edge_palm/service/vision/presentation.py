@@ -7,7 +7,7 @@ import numpy as np
 
 from edge_palm.hand import Origin, Sample, Sighting, Unusable
 from edge_palm.liveness import Finding, is_same_relief
-from edge_palm.matching import Attempt, Gallery, Match
+from edge_palm.matching import Attempt, Match
 from edge_palm.service.messages import Outcome
 from edge_palm.service.vision.examiner import Evidence
 
@@ -30,8 +30,8 @@ class Conclusion:
 
 
 class Presentation:
-    def __init__(self, began: float, gallery: Gallery, new_attempt: Callable[[], Attempt]) -> None:
-        self._began, self._gallery, self._new_attempt = began, gallery, new_attempt
+    def __init__(self, began: float, new_attempt: Callable[[], Attempt]) -> None:
+        self._began, self._new_attempt = began, new_attempt
         self._attempt = new_attempt()
         self._examined = 0
         self._reliefs: list[np.ndarray] = []  # of all that this attempt has compared
@@ -75,7 +75,9 @@ class Presentation:
             match = self._attempt.add(sighting, live=True)
             if not match.accepted:
                 self._refused = match
-            elif self._has_relief_of(match):
+            elif match.relief is None or all(
+                is_same_relief(r, match.relief) for r in self._reliefs
+            ):
                 return Conclusion(Outcome.MATCH, match, None, sighting, evidence.relief)
             else:
                 # Start over, so that a copy's lines cannot be joined to another hand's relief.
@@ -83,10 +85,3 @@ class Presentation:
                 self._attempt, self._reliefs = self._new_attempt(), []
                 break
         return None
-
-    def _has_relief_of(self, match: Match) -> bool:
-        template = self._gallery.template(match.hand_id) if match.hand_id else None
-        if template is None:
-            return False
-        enrolled = template.relief
-        return enrolled is None or all(is_same_relief(seen, enrolled) for seen in self._reliefs)

@@ -65,8 +65,7 @@ class Replay:
         seen = self._finder.find(read_photo(path))
         if isinstance(seen, Unusable):
             return Conclusion(Outcome.UNUSABLE, objection=seen)
-        hands = self._hands
-        presentation = Presentation(0, hands.gallery, lambda: hands.attempt(search.hand_ids, 1))
+        presentation = Presentation(0, lambda: self._hands.attempt(search.hand_ids, frames=1))
         return presentation.weigh(Evidence(Finding.LIVE, (seen,))) or presentation.give_up()
 
     def _await(self, kind: type[Awaited]) -> Awaited:

@@ -107,7 +107,7 @@ class Watch:
             self._presentation = self._enrolment.trial(now)
         elif search := self._search:
             self._presentation = Presentation(
-                now, hands.gallery, lambda: hands.attempt(search.hand_ids, MAX_FRAMES)
+                now, lambda: hands.attempt(search.hand_ids, MAX_FRAMES)
             )
         return self._presentation
 
