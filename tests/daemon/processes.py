@@ -13,6 +13,7 @@ from edge_palm.service.control import daemon_runs, remote_live
 from tests.daemon import wired_run
 
 PATIENCE_S = 60
+GARBAGE = b"not a database" * 1000
 SIMULATED = 'kind = "simulated"'
 UNPLUGGED = 'kind = "usb"\npath = "no-such-camera"'
 
@@ -81,6 +82,12 @@ class Unit:
     def vision(self):
         """The pid of the latest vision process, once it is ready."""
         return int(eventually(lambda: re.findall(r"vision is ready pid=(\d+)", self.log))[-1])
+
+    def damage_store(self):
+        (database,) = self.state.glob("*.db")
+        for log in self.state.glob("*.db-*"):
+            log.unlink()
+        database.write_bytes(GARBAGE)
 
     def leave_by_the_exit_button(self):
         """Returns once the lock has been released, and has locked again."""

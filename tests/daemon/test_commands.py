@@ -19,17 +19,24 @@ from edge_palm.service import control, wire
 from edge_palm.service.demo import RESIDENTS_HAND
 from edge_palm.sim import save_photos
 from edge_palm.store.errors import StoreFault
+from edge_palm.store.writer import Writer
 from tests.daemon.processes import SIMULATED, eventually
 
 
-def test_a_replay_opens_for_the_enrolled_hand_alone_and_ends(unit):
+@pytest.fixture
+def own(unit):
+    """Photos of Resident's hand, which is enrolled from the first two."""
     own = save_photos(unit.folder / "drawn", RESIDENTS_HAND, range(4))
-    stranger = save_photos(unit.folder / "drawn", RESIDENTS_HAND + 1, range(1))[0]
     assert unit.command("enroll", "Resident", *own[:2], "--consent").returncode == 0
     (unit.folder / "photos").mkdir()
+    (unit.folder / "door.toml").write_text(CONFIG)
+    return own
+
+
+def test_a_replay_opens_for_the_enrolled_hand_alone_and_ends(unit, own):
+    stranger = save_photos(unit.folder / "drawn", RESIDENTS_HAND + 1, range(1))[0]
     for number, photo in enumerate([own[2], *9 * [stranger], own[3], Path(__file__)]):
         shutil.copy(photo, unit.folder / "photos" / f"{number:02}.jpg")
-    (unit.folder / "door.toml").write_text(CONFIG)
 
     run = unit.command("run", "--config", unit.folder / "door.toml")
 
@@ -43,10 +50,7 @@ def test_a_replay_opens_for_the_enrolled_hand_alone_and_ends(unit):
     assert {"updated", "alarm"} <= {event["type"] for event in events}
 
 
-def test_a_person_who_is_removed_while_the_daemon_runs_is_refused_on_the_next_frame(unit):
-    own = save_photos(unit.folder / "drawn", RESIDENTS_HAND, range(3))
-    unit.command("enroll", "Resident", *own[:2], "--consent")
-    (unit.folder / "photos").mkdir()
+def test_a_person_who_is_removed_while_the_daemon_runs_is_refused_on_the_next_frame(unit, own):
     for number in range(2000):
         (unit.folder / "photos" / f"{number:04}.jpg").symlink_to(own[2])
     unit.start('kind = "replay"\npath = "photos"')
@@ -57,6 +61,25 @@ def test_a_person_who_is_removed_while_the_daemon_runs_is_refused_on_the_next_fr
     os.kill(unit.vision(), signal.SIGCONT)
     eventually(lambda: unit.log.count(" denied ") >= 3)
     assert unit.relay.count("1") == pulses
+
+
+def test_templates_that_an_upgrade_left_behind_are_rebuilt_at_the_start(unit, own):
+    with Writer(unit.state) as writer, writer.transaction() as store:
+        assert store.delete_other_templates("a newer model", limit=10) == 1
+    shutil.copy(own[2], unit.folder / "photos")
+    assert " granted " in unit.command("run", "--config", unit.folder / "door.toml").stderr
+
+
+def test_a_restore_mends_a_damaged_store_under_the_running_daemon(unit, own):
+    unit.environment["EDGE_PALM_PASSPHRASE"] = "several unrelated words"
+    assert unit.command("backup", unit.folder / "backup").returncode == 0
+    unit.damage_store()
+    unit.start(SIMULATED)
+    eventually(lambda: unit.live.status().faults.keys() == {"store", "camera"})
+    restore = unit.command("restore", unit.folder / "backup", "--yes")
+    assert restore.returncode == 0, restore.stderr
+    eventually(lambda: not unit.live.status().faults)
+    assert unit.live.status().hands == 1
 
 
 def test_the_demo_shows_every_step_and_leaves_the_users_state_alone(unit):

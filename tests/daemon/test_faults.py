@@ -5,17 +5,20 @@ import os
 import signal
 import socket
 import subprocess
+import threading
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from gpiozero import GPIODeviceClosed
 
-from edge_palm.config import CameraConfig, Config, DoorConfig, GpioConfig
+from edge_palm.config import CameraConfig, Config, DoorConfig, GpioConfig, LivenessConfig
+from edge_palm.service.daemon import live_door
 from edge_palm.service.daemon.process import Daemon
 from edge_palm.store.reader import Store
 from edge_palm.store.writer import Writer
-from tests.daemon.processes import PATIENCE_S, SIMULATED, alive, eventually
+from tests.daemon.processes import GARBAGE, PATIENCE_S, SIMULATED, alive, eventually
+from tests.hardware.fake_lgpio import FakeLgpio
 
 
 def events(unit, kind):
@@ -45,6 +48,21 @@ def test_after_sigkill_vision_ends_too_and_the_next_start_releases_nothing(unit)
     assert unit.relay == ""
 
 
+@pytest.mark.parametrize(("relay", "active_high"), [(17, True), (5, False)])
+def test_starting_and_stopping_never_drive_the_relay_on(tmp_path, monkeypatch, relay, active_high):
+    lgpio = FakeLgpio({0: "pinctrl-rp1"}).install(monkeypatch, tmp_path)
+    lgpio.grounded.add(27)  # a jammed exit button
+    config = Config(
+        CameraConfig(kind="usb", path=tmp_path / "no-such-camera"),
+        GpioConfig(relay=relay, relay_active_high=active_high, exit_button=27),
+        LivenessConfig(enabled=False),
+    )
+    for _ in range(2):
+        with Daemon(config, tmp_path / "state") as daemon:
+            eventually(lambda: daemon.services.live.status().uptime_s > 0.3)
+    assert set(lgpio.driven[relay]) - {None} == {int(not active_high)}
+
+
 def test_a_crash_in_the_lock_loop_turns_the_relay_off_for_good_and_ends_the_daemon(tmp_path):
     config = Config(CameraConfig(kind="simulated"), GpioConfig(backend="mock", exit_button=5))
     with Daemon(config, tmp_path) as daemon:
@@ -64,6 +82,19 @@ def test_a_store_that_hangs_delays_neither_the_exit_button_nor_the_relock(tmp_pa
         eventually(
             lambda: [it.state for it in daemon.pins.relay.pin.states] == [False, True, False]
         )
+
+
+def test_reads_that_hang_show_in_the_status_and_leave_the_lock_working(tmp_path, monkeypatch):
+    monkeypatch.setattr(live_door, "PATIENCE_S", 0.1)
+    config = Config(CameraConfig(kind="simulated"), GpioConfig(backend="mock"))
+    with Daemon(config, tmp_path) as daemon:
+        live, mended = daemon.services.live, threading.Event()
+        monkeypatch.setattr(Store, "claim", lambda *_: mended.wait() and None)
+        daemon._deciding.post(daemon._parts.gatekeeper.take_code, "480913")
+        assert "not answering" in eventually(lambda: live.status().faults.get("store"))
+        live.unlock("test")
+        assert daemon.pins.relay.pin.states[1].state
+        mended.set()
 
 
 def test_with_vision_stopped_the_rest_works_and_vision_is_replaced(unit):
@@ -126,15 +157,12 @@ def test_a_second_daemon_on_the_same_state_is_refused_and_harms_nothing(unit):
 
 def test_a_damaged_store_is_reported_and_left_as_it_is(unit):
     Writer(unit.state).close()
-    (database,) = unit.state.glob("*.db")
-    for log in unit.state.glob("*.db-*"):
-        log.unlink()
-    database.write_bytes(garbage := b"not a database" * 1000)
+    unit.damage_store()
     unit.start()
     unit.leave_by_the_exit_button()
     assert "damaged" in eventually(lambda: unit.live.status().faults.get("store"))
     assert unit.stop() == 0
-    assert [path.read_bytes() for path in unit.state.glob("*.db")] == [garbage]
+    assert [path.read_bytes() for path in unit.state.glob("*.db")] == [GARBAGE]
 
 
 @pytest.fixture

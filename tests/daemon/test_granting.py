@@ -213,6 +213,21 @@ def test_only_the_hand_that_was_just_granted_may_learn(door):
     assert door.orders[-1].since_update_s == HOUR
 
 
+def test_a_photo_with_a_name_that_is_not_unicode_is_recorded_like_any_other(door):
+    door.show(photo="caf\udce9.jpg")
+    assert [event.detail for event in door.events("denied")] == ["caf?.jpg"]
+
+
+def test_a_store_that_cannot_be_read_refuses_and_says_so(door):
+    hand = door.enrol("Resident")
+    for file in door.store.folder.glob("*.db"):
+        file.unlink()
+    assert not door.show(hand)
+    door.written()
+    assert "damaged" in door.live.status().faults["store"]
+    assert not list(door.store.folder.glob("*.db"))
+
+
 def test_the_journal_carries_ids_and_no_names(door, caplog):
     caplog.set_level(logging.INFO)
     hand = door.enrol("Resident")

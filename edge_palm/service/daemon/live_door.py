@@ -30,6 +30,9 @@ class LiveDoor:
     def status(self) -> Status:
         parts, config = self._parts, self._parts.config
         lock, aim = parts.lock.state, parts.gatekeeper.aim
+        faults = parts.faults.current
+        if self._deciding.busy_s() > PATIENCE_S:  # nothing else ever holds the gatekeeper up
+            faults = {**faults, "store": "the disk is not answering, so no hand is let in"}
         return Status(
             name=config.door.name,
             mode=config.door.mode,
@@ -43,7 +46,7 @@ class LiveDoor:
             liveness=config.liveness.enabled,
             time=parts.clock.now().astimezone(config.door.zone),
             clock=parts.clock.trust(),
-            faults=parts.faults.current,
+            faults=faults,
             uptime_s=parts.clock.monotonic() - self._started,
         )
 

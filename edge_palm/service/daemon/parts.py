@@ -71,6 +71,7 @@ class Parts:
     def _store_changed(self, changed: Changed) -> None:
         if changed.everything:
             self.enroller.abandon("the store was replaced meanwhile; try again")
+            self.recorder.note_read_fault(None)
             self._replaced()
         elif changed.hands:
             self.tell_vision(HandsChanged(changed.hands))

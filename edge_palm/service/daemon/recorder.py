@@ -48,7 +48,9 @@ class Recorder:
 
     def record(self, event: NewEvent) -> None:
         log_event(event)
-        self.worker.post(self._events.append, replace(event, time=self._clock.now()))
+        # A file's name need not be valid Unicode.
+        detail = event.detail and event.detail.encode(errors="replace").decode()
+        self.worker.post(self._events.append, replace(event, time=self._clock.now(), detail=detail))
         self.worker.post(self._flush)
 
     def save(self, name: str, state: object) -> None:
@@ -82,9 +84,16 @@ class Recorder:
                 self._manager.do(journal.save_state, name, self._states[name])
                 del self._states[name]
             while self._events:
-                self._already_logged.do(journal.record, self._events[0])
-                self._events.popleft()
+                self._write(self._events.popleft())
         self._report()
+
+    def _write(self, event: NewEvent) -> None:
+        """Only a fault of the store's puts it back: a bad event must not block the rest."""
+        try:
+            self._already_logged.do(journal.record, event)
+        except StoreFault:
+            self._events.appendleft(event)
+            raise
 
     def _report(self) -> None:
         fault = self._manager.writer.fault or self._read_fault

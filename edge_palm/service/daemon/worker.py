@@ -21,12 +21,17 @@ class Worker:
         self._name, self._every_s = name, every_s
         self._jobs: SimpleQueue[Callable[[], object]] = SimpleQueue()
         self._stopped = False
+        self._began: float | None = None  # the job in hand
 
     def start(self, chore: Callable[[], None]) -> None:
         threading.Thread(target=self._run, args=(chore,), name=self._name, daemon=True).start()
 
     def post(self, job: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> None:
         self._jobs.put(partial(job, *args, **kwargs))
+
+    def busy_s(self) -> float:
+        began = self._began
+        return 0.0 if began is None else time.monotonic() - began
 
     def catch_up(self, patience_s: float) -> bool:
         """Wait for all that has been posted so far. False if that took too long."""
@@ -46,9 +51,11 @@ class Worker:
             if (wait_s := due - time.monotonic()) > 0:
                 with suppress(Empty):
                     job = self._jobs.get(timeout=wait_s)
+            self._began = time.monotonic()
             try:
                 job()
             except Exception:
                 log.exception("a job of the %s failed", self._name)
+            self._began = None
             if job is chore:
                 due = time.monotonic() + self._every_s
