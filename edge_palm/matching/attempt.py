@@ -1,7 +1,9 @@
 """One presentation or photo against the gallery: Gabor-LDA shortlists, and detail decides."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from edge_palm.hand import Side
 from edge_palm.matching.confidence import CERTAIN, STRANGERS, threshold
@@ -19,6 +21,7 @@ class Match:
     hand_id: str | None  # the best candidate, accepted or not
     confidence: float
     threshold: float
+    relief: np.ndarray | None = field(default=None, compare=False)  # that hand's, for liveness
 
     @property
     def accepted(self) -> bool:
@@ -69,7 +72,7 @@ class Attempt:
         shortlist = self._gallery.nearest(self._matcher.embed(view.crop), SHORTLIST)
         yield from shortlist[:1]
         if rest := shortlist[1:]:
-            scores = probe.windows.scores(self._gallery.screens(rest))
+            scores = probe.palm.windows.scores(self._gallery.screens(rest))
             yield from (rest[index] for index in scores.argsort()[::-1][:FINALISTS])
 
     def _compare(self, probe: Probe, hand_id: str, side: Side | None) -> None:
@@ -78,4 +81,4 @@ class Attempt:
             return
         confidence = self._matcher.confidence(probe, template, self._looks)
         if self._best.hand_id is None or confidence > self._best.confidence:
-            self._best = Match(hand_id, confidence, self._best.threshold)
+            self._best = Match(hand_id, confidence, self._best.threshold, template.relief)

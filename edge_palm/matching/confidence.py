@@ -16,8 +16,9 @@ LOWEST_THRESHOLD = 6.0
 LEASH = 3.0
 
 # Half of the allowed chance goes to the palm alone, and half to palms whose fingers win the vote.
-# The vote is set to pass 1 stranger in 100; ten times that is allowed for other cameras.
-FINGER_PASS_RATE = 0.1
+# The vote is set to pass 1 stranger in 100, but that travels badly to other cameras. At a third,
+# even a vote that passed everyone would only double a stranger's chance.
+FINGER_PASS_RATE = 1 / 3
 PALM_SHARE = 0.5
 FINGER_BONUS = math.log10(1 + (1 - PALM_SHARE) / PALM_SHARE / FINGER_PASS_RATE)
 # Outside this span the fingers could change no decision, so the time to trace them is saved.
@@ -25,7 +26,7 @@ DOUBTFUL, CERTAIN = 4.0, 10.0
 
 
 def threshold(hands: int, strangers: float = STRANGERS) -> float:
-    """The confidence at which `strangers` of all strangers' attempts pass, with `hands` searched."""
+    """The confidence that lets a share `strangers` of strangers in, with `hands` searched."""
     return max(LOWEST_THRESHOLD, math.log10(max(hands, 1) / strangers))
 
 
@@ -35,15 +36,10 @@ def best_of(rarities: np.ndarray, looks: int = 1) -> np.ndarray:
     return np.asarray(np.maximum(rarities.max(axis=-1) - math.log10(chances), 0))
 
 
-def leashed(rarities: np.ndarray, enrolled: int, looks: int = 1) -> float:
-    """The palm's confidence against a template whose first `enrolled` samples are permanent."""
-    return float(min(best_of(rarities, looks), best_of(rarities[:enrolled], looks) + LEASH))
+def fingers_count(palm: np.ndarray) -> np.ndarray:
+    return (palm >= DOUBTFUL) & (palm < CERTAIN)
 
 
-def fingers_count(palm: float) -> bool:
-    return DOUBTFUL <= palm < CERTAIN
-
-
-def with_fingers(palm: float) -> float:
-    """The confidence of a palm whose fingers won the vote."""
-    return min(palm + FINGER_BONUS, CERTAIN)
+def fused(palm: np.ndarray, fingers_agree: np.ndarray) -> np.ndarray:
+    """The confidence of a palm for which the fingers count."""
+    return np.minimum(palm + FINGER_BONUS * fingers_agree, CERTAIN)

@@ -10,7 +10,8 @@ from edge_palm.matching.attempt import Attempt
 from edge_palm.matching.gallery import Gallery
 from edge_palm.matching.matcher import Matcher
 from edge_palm.matching.probe import View
-from edge_palm.palm.detail import Windows, blocks
+from edge_palm.palm.detail import blocks
+from edge_palm.palm.second_look import PalmProbe
 
 MIN_ENROLLED, MAX_ENROLLED = 2, 8
 SAME_HAND = 5.5  # the rarity that two samples need: a stranger's photo slips in once in 100,000
@@ -56,7 +57,7 @@ def check_enrolment(matcher: Matcher, samples: Sequence[View], gallery: Gallery)
 def _check_one_hand(matcher: Matcher, samples: Sequence[View]) -> None:
     """One sample must match all the others."""
     templates = np.stack([blocks(sample.crop) for sample in samples])
-    scores = np.stack([Windows(sample.crop).scores(templates) for sample in samples])
+    scores = np.stack([PalmProbe(sample.crop).scores(templates) for sample in samples])
     same = matcher.model.calibration.rarity((scores + scores.T) / 2) >= SAME_HAND
     typical = same[same.sum(axis=1).argmax()]
     if not typical.all():

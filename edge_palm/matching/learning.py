@@ -6,14 +6,14 @@ import numpy as np
 
 from edge_palm.fingers import vouches
 from edge_palm.matching.attempt import Match
-from edge_palm.matching.confidence import best_of, leashed
+from edge_palm.matching.confidence import best_of
 from edge_palm.matching.matcher import Matcher
 from edge_palm.matching.probe import Probe, View
 from edge_palm.matching.template import Gate, Template
 from edge_palm.palm.detail import blocks
 
 MAX_LEARNED = 6
-PALM_MARGIN = 2.0  # above the entry threshold: a hundred times rarer than a false grant
+PALM_MARGIN = 1.0  # above the entry threshold: ten times rarer than a false grant
 UPDATE_INTERVAL_S = 6 * 3600  # so that one visit cannot replace all that was learned
 
 
@@ -53,7 +53,7 @@ def _gate(matcher: Matcher, template: Template, probe: Probe, threshold: float) 
     rarities = matcher.rarities(probe, template)
     if best_of(rarities[: template.enrolled]) < threshold:
         return None
-    if leashed(rarities, template.enrolled) >= threshold + PALM_MARGIN:
+    if best_of(rarities) >= threshold + PALM_MARGIN:
         return Gate.PALM
     fingers = matcher.model.fingers
     return (

@@ -7,12 +7,13 @@ import numpy as np
 
 from edge_palm.fingers import FingerTemplate, describe, majority
 from edge_palm.hand import Origin, Side
-from edge_palm.matching.confidence import fingers_count, leashed, with_fingers
+from edge_palm.matching.confidence import LEASH, best_of, fingers_count, fused
 from edge_palm.matching.probe import Probe, View
 from edge_palm.matching.template import Gate, Template
 from edge_palm.model.file import Model
 from edge_palm.palm.detail import blocks
 from edge_palm.palm.embedding import Embedder
+from edge_palm.palm.second_look import SETTLED
 
 
 class Kept(View, Protocol):
@@ -55,16 +56,17 @@ class Matcher:
 
     def rarities(self, probe: Probe, template: Template) -> np.ndarray:
         """How rare the probe's detail score against each palm sample is among strangers."""
-        scores = probe.windows.scores(template.blocks[template.has_palm])
+        palms = template.blocks[template.has_palm]
+        scores = probe.palm.windows.scores(palms)
+        if scores[: template.enrolled].max() < SETTLED:
+            scores = probe.palm.reconsider(palms, scores)
         return self.model.calibration.rarity(scores)
 
     def confidence(self, probe: Probe, template: Template, looks: int = 1) -> float:
         """Palm and fingers together, for one of `looks` looks at the hand."""
-        palm = leashed(self.rarities(probe, template), template.enrolled, looks)
-        return self.fuse(palm, probe, template)
-
-    def fuse(self, palm: float, probe: Probe, template: Template) -> float:
-        if not fingers_count(palm):
-            return palm
-        vote = majority(template.fingers.scores(self.model.fingers, probe.fingers))
-        return with_fingers(palm) if vote >= self.model.fingers.accept else palm
+        rarities = self.rarities(probe, template)
+        confidence = best_of(rarities, looks)
+        if fingers_count(confidence):
+            vote = majority(template.fingers.scores(self.model.fingers, probe.fingers))
+            confidence = fused(confidence, vote >= self.model.fingers.accept)
+        return float(min(confidence, best_of(rarities[: template.enrolled], looks) + LEASH))

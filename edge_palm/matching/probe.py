@@ -9,7 +9,10 @@ import numpy as np
 
 from edge_palm.fingers import describe
 from edge_palm.hand import Side
-from edge_palm.palm.detail import Windows, detail_map
+from edge_palm.palm.detail import detail_map
+from edge_palm.palm.second_look import PalmProbe, warp
+
+TREMOR = 10  # pixels that the crop may wander between frames
 
 
 class View(Protocol):
@@ -28,7 +31,7 @@ class Probe:
 
     def __init__(self, view: View, crop: np.ndarray | None = None) -> None:
         self._view = view
-        self.windows = Windows(view.crop if crop is None else crop)
+        self.palm = PalmProbe(view.crop if crop is None else crop)
 
     @cached_property
     def fingers(self) -> np.ndarray:
@@ -38,10 +41,9 @@ class Probe:
 def pooled(views: Sequence[View]) -> Probe:
     """The mean of several frames, laid over the last: their sensor noise cancels."""
     last = views[-1].crop
-    lines = detail_map(last)[..., 0].copy()
+    inner = detail_map(last)[TREMOR:-TREMOR, TREMOR:-TREMOR]
     total = last.astype(np.float32)
     for view in views[:-1]:
-        (right, down), _ = cv2.phaseCorrelate(lines.copy(), detail_map(view.crop)[..., 0].copy())
-        shift = np.array([[1, 0, -right], [0, 1, -down]])
-        total += cv2.warpAffine(view.crop, shift, last.shape, borderMode=cv2.BORDER_REFLECT)
+        *_, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(detail_map(view.crop), inner, cv2.TM_CCORR))
+        total += warp(view.crop, 0, 1, (TREMOR - x, TREMOR - y))
     return Probe(views[-1], np.rint(total / len(views)).astype(np.uint8))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,7 +40,7 @@ class Template:
 
     @property
     def summary(self) -> bytes:
-        """What a search keeps in memory: the most typical sample's middle, and the mean embedding."""
+        """What a search keeps in memory: a typical sample's middle, and the mean embedding."""
         embeddings = self.embeddings[self.has_palm].astype(np.float32)
         mean = unit(embeddings.mean(axis=0))
         typical = self.blocks[self.has_palm][(embeddings @ mean).argmax()]
@@ -75,7 +76,11 @@ class Template:
         )
 
 
-def read_summary(summary: bytes) -> tuple[np.ndarray, np.ndarray]:
-    """The screening blocks and the embedding in a `Template.summary`."""
+class Summary(NamedTuple):
+    screen: np.ndarray
+    embedding: np.ndarray
+
+
+def read_summary(summary: bytes) -> Summary:
     screen = np.ndarray(SCREEN_SHAPE, np.int8, summary)
-    return screen, np.frombuffer(summary, "<f4", offset=screen.nbytes)
+    return Summary(screen, np.frombuffer(summary, "<f4", offset=screen.nbytes))

@@ -13,7 +13,8 @@ from edge_palm.palm import CROP
 # The pass band, as Gaussian widths in pixels. It is narrow on purpose: blur then changes the
 # strength of what is left but hardly its shape, and strangers score alike on every camera.
 SMOOTH, BACKGROUND = 1.8, 2.0
-FAINT = 0.1  # lines weaker than this share of the median fade out; all others count alike
+FAINT = 0.1  # lines weaker than this share of the median fade out
+BOLD = 1.4  # and so do those that are this much stronger: strangers share the principal lines
 GLARE = 253  # grey level at which a patch of skin is burnt out
 GLARE_RIM = 7  # pixels across; the rim of a burnt patch looks like a line
 
@@ -40,7 +41,9 @@ def detail_map(crop: np.ndarray) -> np.ndarray:
     slanted = cv2.Sobel(band, -1, 1, 1, scale=2)
     strength = cv2.magnitude(straight, slanted)
     some = np.sort(strength[::4, ::4], axis=None)
-    gain = 1 / (strength + np.float32(FAINT * some[len(some) // 2] + 1e-5))
+    median = float(some[len(some) // 2]) + 1e-5
+    boldness = np.maximum(cv2.blur(strength, (7, 7)) / (BOLD * median), 1)
+    gain = 1 / ((strength + FAINT * median) * boldness)
     if crop.max() >= GLARE:
         burnt = (cv2.blur(crop, (3, 3)) >= GLARE).astype(np.uint8)
         gain[cv2.dilate(burnt, np.ones((GLARE_RIM, GLARE_RIM), np.uint8)) > 0] = 0

@@ -8,7 +8,7 @@ from edge_palm.palm import CROP
 GRID = 32  # cells a side: light varies slowly, so it is solved on cells of 4 pixels
 SMOOTHNESS = 0.08  # the paper's λ, in cells²
 CONTRAST_FLOOR = 0.04  # flat skin has no Weber contrast, and λ/ρ must stay finite
-SWEEPS = 12  # Jacobi sweeps; they end within 1% of the exact solution
+SWEEPS = 12  # Jacobi sweeps; they end within 2% of the exact solution
 
 
 def _neighbours() -> np.ndarray:

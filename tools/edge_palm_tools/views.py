@@ -1,15 +1,18 @@
 """A data set's images as the door would see them."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from tqdm import tqdm
 
+from edge_palm.cli import one_line
 from edge_palm.hand import HandFinder, Origin, Side, Unusable, crop_fault
 from edge_palm.model.hand_networks import landmark_network, palm_detector
 from edge_palm.palm import CROP
-from edge_palm.photos import read_photo
+from edge_palm.photos import PhotoError, read_photo
 from edge_palm_tools.datasets import Entry
 from edge_palm_tools.progress import progress
 
@@ -24,6 +27,10 @@ class Still:
     origin: Origin = Origin.PHOTO
     relief: np.ndarray | None = None
 
+    @property
+    def has_fingers(self) -> bool:
+        return any(mask is not None for mask in self.fingers)
+
 
 def usable(crop: np.ndarray) -> Still | None:
     return None if crop_fault(crop) else Still(crop)
@@ -36,8 +43,15 @@ def look_at(
     finder = HandFinder(palm_detector(), landmark_network())
     views = []
     for index, entry in enumerate(progress(entries, "Reading images")):
-        image = read_photo(entry.path)
-        views.append(_view(finder, alter(image, index) if alter else image, entry.kind))
+        try:
+            image = read_photo(entry.path)
+        except PhotoError as error:
+            if not entry.path.is_file():
+                raise  # the manifest is wrong, not the image
+            tqdm.write(f"unusable: {one_line(error)}", sys.stderr)
+            views.append(None)
+        else:
+            views.append(_view(finder, alter(image, index) if alter else image, entry.kind))
     return views
 
 

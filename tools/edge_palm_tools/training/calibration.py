@@ -6,30 +6,28 @@ The detail matcher has no fitted part, so every hand is fit to calibrate on.
 import numpy as np
 
 from edge_palm.model.calibration import Calibration
-from edge_palm.palm.detail import Windows, blocks
+from edge_palm.palm.detail import blocks
+from edge_palm.palm.second_look import PalmProbe
 from edge_palm_tools.degrade import CONDITIONS, Degradation
 from edge_palm_tools.progress import in_parallel
 
-SIDE = 480  # crops on each side of a condition's score matrix
+SIDE = 340  # crops on each side of a condition's score matrix: over 100,000 pairs
 LEAST_HITS = 10  # a rate counts as measured when this many pairs reach it
 DECADES = 12
-# Each further factor of ten takes at least this much score. Measured tails flatten to about 0.06.
-LEAST_SLOPE = 0.07
-# The worst measured distance from the typical stranger is stretched by this, for other cameras.
-UNSEEN_CAMERA = 1.2
-TYPICAL_STRANGER = 1.8
+LEAST_SLOPE = 0.09  # of score for a factor of ten; measured tails start there and then steepen
+# Added to every score. Strangers on the worst camera measured score 0.13 above those on the best.
+UNSEEN_CAMERA = 0.17
 LOWEST_SCORE = 1.4  # under it, confidence is zero
 
 
 def measure(crops: np.ndarray, hands: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
     """Strangers' scores under each condition."""
-    return [_strangers(crops, hands, name, how, rng) for name, how in CONDITIONS.items()]
+    return [strangers(crops, hands, name, how, rng, SIDE) for name, how in CONDITIONS.items()]
 
 
 def calibrate(conditions: list[np.ndarray], margin: float = UNSEEN_CAMERA) -> Calibration:
     worst = np.max([_tail(scores) for scores in conditions], axis=0)
-    worst += (margin - 1) * np.maximum(worst - TYPICAL_STRANGER, 0)
-    return Calibration(np.r_[min(LOWEST_SCORE, worst[0] - LEAST_SLOPE), worst])
+    return Calibration(np.r_[min(LOWEST_SCORE, worst[0] - LEAST_SLOPE), worst + margin])
 
 
 def stricter(first: Calibration, second: Calibration) -> Calibration:
@@ -44,11 +42,19 @@ def _tail(scores: np.ndarray) -> np.ndarray:
     return np.r_[known, known[-1] + slope * np.arange(1, DECADES - measured + 1)]
 
 
-def _strangers(
-    crops: np.ndarray, hands: np.ndarray, name: str, degrade: Degradation, rng: np.random.Generator
+def strangers(
+    crops: np.ndarray,
+    hands: np.ndarray,
+    name: str,
+    degrade: Degradation,
+    rng: np.random.Generator,
+    side: int,
 ) -> np.ndarray:
-    enrolled, probed = (rng.permutation(len(crops))[:SIDE] for _ in range(2))
+    """Scores between up to `side` random crops and as many others, without the true pairs."""
+    enrolled, probed = (rng.permutation(len(crops))[:side] for _ in range(2))
     templates = np.stack([blocks(degrade(crop, rng)) for crop in crops[enrolled]])
     probes = [degrade(crop, rng) for crop in crops[probed]]
-    scores = in_parallel(lambda crop: Windows(crop).scores(templates), probes, f"Strangers, {name}")
+    scores = in_parallel(
+        lambda crop: PalmProbe(crop).scores(templates), probes, f"Strangers, {name}"
+    )
     return np.stack(scores)[hands[probed, None] != hands[enrolled]]

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 
-import cv2
 import numpy as np
 
-from edge_palm.palm import CROP
 from edge_palm.palm.embedding import unit
 from edge_palm.palm.illumination import normalise
+from edge_palm.palm.second_look import warp
 from edge_palm_tools.metrics import Scores
 from edge_palm_tools.progress import in_parallel, progress
 from edge_palm_tools.training.boosting import Stump, boost
@@ -86,9 +85,7 @@ def _projection(chosen: np.ndarray, classes: np.ndarray) -> np.ndarray:
 
 def _jitter(crop: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     turn, scale = rng.normal(0, JITTER_DEGREES), rng.normal(1, JITTER_SCALE)
-    warp = cv2.getRotationMatrix2D((CROP / 2, CROP / 2), turn, scale)
-    warp[:, 2] += rng.normal(0, JITTER_PIXELS, 2)
-    return cv2.warpAffine(crop, warp, crop.shape, None, cv2.INTER_CUBIC, cv2.BORDER_REFLECT)
+    return warp(crop, turn, scale, tuple(rng.normal(0, JITTER_PIXELS, 2)))
 
 
 def _eer(projections: np.ndarray, hands: np.ndarray) -> float:

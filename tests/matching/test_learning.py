@@ -1,0 +1,74 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from edge_palm.fingers import describe
+from edge_palm.matching import Gate, Learned, Match, learn
+from edge_palm.matching.confidence import best_of
+from edge_palm.matching.learning import MAX_LEARNED, PALM_MARGIN, UPDATE_INTERVAL_S
+from edge_palm.matching.probe import Probe
+from edge_palm_tools.views import Still
+from tests.palm.crops import crop, other_fingers, sample
+
+GRANTED = Match("1", 20, 6)
+
+
+def test_a_sure_palm_teaches_palm_and_fingers(matcher, templates):
+    lesson = learn(matcher, templates["1"], sample(1, 2), GRANTED, None)
+    assert (lesson.gate, lesson.forget) == (Gate.PALM, None)
+    assert lesson.template.has_palm.tolist() == [True] * 3
+    assert len(lesson.template.fingers.points) == 3
+
+
+def test_inside_the_margin_only_a_vouching_finger_teaches_and_only_the_fingers(matcher, templates):
+    template = templates["1"]
+    palm = float(best_of(matcher.rarities(Probe(sample(1, 2)), template)))
+    barely = Match("1", palm, palm - PALM_MARGIN / 2)
+    lesson = learn(matcher, template, Still(crop(1, 2), sample(1, 0).fingers), barely, None)
+    assert lesson.gate is Gate.FINGERS
+    assert lesson.template.has_palm.tolist() == [True, True, False]
+    assert lesson.template.summary == template.summary
+    assert learn(matcher, template, Still(crop(1, 2), other_fingers()), barely, None) is None
+
+
+def test_nothing_is_learned_without_a_grant_or_too_soon(matcher, templates):
+    template, view = templates["1"], sample(1, 2)
+    assert learn(matcher, template, view, Match("1", 5.9, 6), None) is None
+    assert learn(matcher, template, view, GRANTED, UPDATE_INTERVAL_S - 1) is None
+    assert learn(matcher, template, view, GRANTED, -1) is None
+    assert learn(matcher, template, view, GRANTED, UPDATE_INTERVAL_S)
+
+
+def test_a_stranger_is_not_learned_on_the_strength_of_another_frames_grant(matcher, templates):
+    assert learn(matcher, templates["1"], sample(2), GRANTED, None) is None
+
+
+def test_updates_stay_bounded_keep_the_enrolment_and_agree_with_a_rebuild(matcher, templates):
+    template, kept = templates["1"], []
+    for shot in range(2, 4 + MAX_LEARNED):
+        lesson = learn(matcher, template, sample(1, shot), GRANTED, None)
+        if lesson.forget is not None:
+            del kept[lesson.forget]
+        kept.append(Learned(sample(1, shot), lesson.gate))
+        template = lesson.template
+    rebuilt = matcher.template([sample(1, 0), sample(1, 1)], kept)
+    assert template.learned == MAX_LEARNED
+    assert np.array_equal(template.blocks[:2], templates["1"].blocks)
+    assert np.array_equal(template.blocks, rebuilt.blocks)
+    fingers, probe = matcher.model.fingers, describe(sample(2).fingers)
+    expected = rebuilt.fingers.scores(fingers, probe)
+    assert template.fingers.scores(fingers, probe) == pytest.approx(expected, abs=1e-4, nan_ok=True)
+
+
+def test_a_hand_faded_in_from_an_enrolled_one_is_still_refused(matcher, templates):
+    template, lessons = templates["1"], 0
+    for share in np.linspace(0, 1, 40):
+        blend = np.rint((1 - share) * crop(1, 2) + share * crop(2)).astype(np.uint8)
+        if lesson := learn(matcher, template, Still(blend, sample(2).fingers), GRANTED, None):
+            template, lessons = lesson.template, lessons + 1
+    assert lessons > MAX_LEARNED
+    assert matcher.confidence(Probe(sample(2)), template) < GRANTED.threshold
+    # The attack is real: were the learned samples trusted like enrolled ones, it would work.
+    trusting = replace(template, enrolled=len(template.blocks))
+    assert matcher.confidence(Probe(sample(2)), trusting) > GRANTED.threshold

@@ -1,0 +1,150 @@
+"""The `edge-palm-tools` command. Each subcommand imports its own libraries, so help is quick."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any
+
+import click
+
+from edge_palm.cli import OneLineErrors
+from edge_palm.errors import EdgePalmError
+
+DATA = click.Path(exists=True, path_type=Path)
+FILE = click.Path(dir_okay=False, path_type=Path)
+MATCHERS = click.Choice(["confidence", "gabor-lda", "fingers", "competitive-code"])
+Command = Callable[..., None]
+
+
+def model_option(command: Command) -> Command:
+    text = "A model file. By default, the shipped one."
+    return click.option("--model", "model_file", type=FILE, help=text)(command)
+
+
+@contextmanager
+def written(path: Path) -> Iterator[IO[bytes]]:
+    """A private file that replaces `path` once it is whole. A bad path fails before the work."""
+    if not path.parent.is_dir():
+        raise EdgePalmError(f"cannot write {path}: the folder {path.parent} does not exist")
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+            yield file
+        Path(file.name).replace(path)
+
+
+class _Tools(OneLineErrors):
+    def invoke(self, ctx: click.Context) -> Any:
+        # The matrices are small, so BLAS's own threads only get in each other's way.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        try:
+            return super().invoke(ctx)
+        except ModuleNotFoundError as error:
+            advice = f"{error.name} is missing; install edge-palm with its [tools] extra"
+            raise click.UsageError(advice) from error
+
+
+@click.group(cls=_Tools, context_settings={"help_option_names": ["-h", "--help"]})
+def main() -> None:
+    """Train, measure and time Edge Palm, away from the door.
+
+    DATA is a CSV manifest with the columns path, subject, session and kind, or a folder with one
+    subfolder for each hand.
+    """
+
+
+@main.command()
+@click.argument("data", type=DATA)
+@click.option("--output", type=FILE, required=True, help="The model file to write.")
+@click.option("--fingers", type=DATA, help="Whole hands to learn the fingers from.")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+def train(data: Path, output: Path, fingers: Path | None, seed: int) -> None:
+    """Train a model on the palms in DATA."""
+    from edge_palm_tools.datasets import read_entries
+    from edge_palm_tools.training import trainer
+
+    with written(output) as file:
+        done = trainer.train(read_entries(data), read_entries(fingers) if fingers else [], seed)
+        file.write(done.model.to_bytes())
+    size, points = done.palm.matrix.shape
+    click.echo(
+        f"{done.crops:,} crops of {done.hands:,} hands; {points} Gabor points, LDA to {size}."
+    )
+    click.echo(f"Gabor-LDA EER on held-out hands, all pairs: {done.palm.held_out_eer:.2%}.")
+    photos = done.finger_photos
+    click.echo(
+        f"Fingers: from {photos:,} photos." if photos else "Fingers: as in the shipped model."
+    )
+    click.echo(f"Wrote {output}. Put it on a door with: edge-palm model use {output}")
+
+
+@main.command()
+@click.argument("gallery", type=DATA)
+@click.argument("probes", type=DATA)
+@click.option("--output", type=FILE, required=True, help="The .npy file to write.")
+@click.option("--matcher", type=MATCHERS, default="confidence", show_default=True)
+@model_option
+def score(gallery: Path, probes: Path, output: Path, matcher: str, model_file: Path | None) -> None:
+    """Write scores [probe row, gallery row]; NaN where an image is unusable."""
+    import numpy as np
+
+    from edge_palm.model.file import load_model
+    from edge_palm_tools.datasets import read_entries
+    from edge_palm_tools.evaluation.scorers import score_matrix
+    from edge_palm_tools.views import look_at
+
+    model, entries = load_model(model_file), (read_entries(gallery), read_entries(probes))
+    with written(output) as file:
+        scores = score_matrix(matcher, model, *map(look_at, entries))
+        np.save(file, scores)
+    click.echo(f"Wrote {output}: {len(scores):,} probes by {scores.shape[1]:,} gallery images.")
+
+
+@main.command()
+@click.argument("data", type=DATA)
+@click.option("--output", type=FILE, default="report.html", show_default=True)
+@model_option
+def evaluate(data: Path, output: Path, model_file: Path | None) -> None:
+    """Print error rates on DATA, and write an HTML report."""
+    from edge_palm.model.file import load_model
+    from edge_palm_tools.datasets import read_entries
+    from edge_palm_tools.evaluation import report, study
+
+    model = load_model(model_file)
+    with written(output) as file:
+        found = study.study(read_entries(data), model)
+        file.write(report.html(found, str(data), model.id).encode())
+    click.echo("\n".join([*report.summary(found), f"\nWrote {output}."]))
+
+
+@main.command()
+@click.argument("data", type=DATA)
+@click.option("--output", type=FILE, help="Write the model with its confidence tightened to DATA.")
+@model_option
+def calibrate(data: Path, output: Path | None, model_file: Path | None) -> None:
+    """Check the claimed stranger rates on a site's own images. Exits 1 if they do not hold."""
+    from edge_palm.model.file import load_model
+    from edge_palm_tools.datasets import read_entries
+    from edge_palm_tools.training.site import check_site
+
+    model = load_model(model_file)
+    site = check_site(read_entries(data), model.calibration)
+    click.echo("\n".join(site.lines()))
+    if output:
+        with written(output) as file:
+            file.write(replace(model, calibration=site.tightened).to_bytes())
+        click.echo(f"Wrote {output}. Put it on a door with: edge-palm model use {output}")
+    elif not site.holds:
+        raise SystemExit(1)
+
+
+@main.command()
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option("--hands", type=click.IntRange(10, 100_000), default=10_000, show_default=True)
+def bench(as_json: bool, hands: int) -> None:
+    """Time each stage and interface on one core, with a temporary store and mock pins."""
+    from edge_palm_tools.bench import table
+
+    click.echo(table.as_json(hands) if as_json else table.as_text(hands))

@@ -1,0 +1,135 @@
+"""Ways to score a probe against single images, each image its own template."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from edge_palm.fingers import FingerTemplate, describe, majority
+from edge_palm.matching import Matcher
+from edge_palm.matching.confidence import best_of, fingers_count, fused
+from edge_palm.model.file import Model
+from edge_palm.palm.detail import blocks
+from edge_palm.palm.second_look import PalmProbe
+from edge_palm_tools.progress import progress
+from edge_palm_tools.views import Still
+
+
+class Scorer(Protocol):
+    def __init__(self, model: Model, gallery: Sequence[Still]) -> None: ...
+
+    def __call__(self, probe: Still, rows: np.ndarray) -> np.ndarray:
+        """The probe's score against those rows of the gallery. Higher is more alike."""
+
+
+class Fingers:
+    """The majority vote of five SVDDs; NaN with under three fingers in common."""
+
+    def __init__(self, model: Model, gallery: Sequence[Still]) -> None:
+        self._model = model.fingers
+        self._template = cache(
+            lambda row: FingerTemplate.fit(model.fingers, describe(gallery[row].fingers)[None])
+        )
+
+    def __call__(self, probe: Still, rows: np.ndarray) -> np.ndarray:
+        if not probe.has_fingers:
+            return np.full(len(rows), np.nan)
+        features = describe(probe.fingers)
+        return np.array([majority(self._template(r).scores(self._model, features)) for r in rows])
+
+
+class Confidence:
+    """What the door itself computes."""
+
+    def __init__(self, model: Model, gallery: Sequence[Still]) -> None:
+        self._model = model
+        self._blocks = np.stack([blocks(view.crop) for view in gallery])
+        self._fingers = Fingers(model, gallery)
+
+    def __call__(self, probe: Still, rows: np.ndarray) -> np.ndarray:
+        scores = PalmProbe(probe.crop).scores(self._blocks[rows])
+        confidence = best_of(self._model.calibration.rarity(scores)[:, None])
+        doubtful = np.flatnonzero(fingers_count(confidence))
+        if len(doubtful):
+            votes = self._fingers(probe, rows[doubtful]) >= self._model.fingers.accept
+            confidence[doubtful] = fused(confidence[doubtful], votes)
+        return confidence
+
+
+class GaborLda:
+    def __init__(self, model: Model, gallery: Sequence[Still]) -> None:
+        self._embed = Matcher(model).embed
+        self._embeddings = np.stack([self._embed(view.crop) for view in gallery])
+
+    def __call__(self, probe: Still, rows: np.ndarray) -> np.ndarray:
+        return np.asarray(self._embeddings[rows] @ self._embed(probe.crop))
+
+
+class CompetitiveCode:
+    """Kong and Zhang (2004), as a baseline: the darkest of six directions on a 32×32 grid."""
+
+    DIRECTIONS = 6
+    GRID = 32
+    REACH = 3  # cells of shift each way
+
+    def __init__(self, model: Model, gallery: Sequence[Still]) -> None:
+        angles = np.arange(self.DIRECTIONS) * np.pi / self.DIRECTIONS
+        kernels = [cv2.getGaborKernel((35, 35), 4.6, angle, 12, 0.5, 0) for angle in angles]
+        self._kernels = [kernel - kernel.mean() for kernel in kernels]
+        self._codes = np.stack(
+            [np.eye(self.DIRECTIONS, dtype=bool)[self._code(v)] for v in gallery]
+        )
+
+    def __call__(self, probe: Still, rows: np.ndarray) -> np.ndarray:
+        turn = np.abs(self._code(probe)[..., None] - np.arange(self.DIRECTIONS))
+        agreement = 1 - np.minimum(turn, self.DIRECTIONS - turn) / (self.DIRECTIONS / 2)
+        padded = np.pad(agreement.astype(np.float32), [(self.REACH,) * 2] * 2 + [(0, 0)])
+        shifted = np.lib.stride_tricks.sliding_window_view(padded, self._codes.shape[1:])
+        cells = self.GRID - np.abs(np.arange(-self.REACH, self.REACH + 1))
+        overlap = np.outer(cells, cells).ravel()
+        codes = self._codes[rows].reshape(len(rows), -1).astype(np.float32)
+        return np.asarray((codes @ shifted.reshape(len(overlap), -1).T / overlap).max(axis=1))
+
+    def _code(self, view: Still) -> np.ndarray:
+        step = len(view.crop) // self.GRID
+        responses = [cv2.filter2D(view.crop, cv2.CV_32F, kernel) for kernel in self._kernels]
+        return np.asarray(np.argmin(responses, axis=0)[step // 2 :: step, step // 2 :: step])
+
+
+SCORERS: dict[str, type[Scorer]] = {
+    "confidence": Confidence,
+    "gabor-lda": GaborLda,
+    "fingers": Fingers,
+    "competitive-code": CompetitiveCode,
+}
+
+
+def score_rows(
+    name: str,
+    model: Model,
+    gallery: Sequence[Still | None],
+    probes: Sequence[Still | None],
+    wanted: Sequence[np.ndarray],
+) -> list[np.ndarray]:
+    """For each probe, its scores against its `wanted` gallery rows; NaN where one is unusable."""
+    scores = [np.full(len(rows), np.nan, np.float32) for rows in wanted]
+    usable = np.array([view is not None for view in gallery])
+    if not usable.any():
+        return scores
+    scorer = SCORERS[name](model, [view for view in gallery if view])
+    position = usable.cumsum() - 1
+    work = zip(probes, wanted, scores, strict=True)
+    for probe, rows, row_scores in progress(work, f"Scoring {name}", len(probes)):
+        if probe and usable[rows].any():
+            row_scores[usable[rows]] = scorer(probe, position[rows[usable[rows]]])
+    return scores
+
+
+def score_matrix(
+    name: str, model: Model, gallery: Sequence[Still | None], probes: Sequence[Still | None]
+) -> np.ndarray:
+    """[probe, gallery]."""
+    every_row = [np.arange(len(gallery))] * len(probes)
+    return np.stack(score_rows(name, model, gallery, probes, every_row))

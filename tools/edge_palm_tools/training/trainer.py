@@ -1,0 +1,66 @@
+"""The whole of training: palm embedding, calibration and fingers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge_palm.fingers import FingerModel, describe
+from edge_palm.model.file import Model, load_model
+from edge_palm_tools.datasets import DataError, Entry
+from edge_palm_tools.finger_training import train_fingers
+from edge_palm_tools.perturb import perturb
+from edge_palm_tools.training.calibration import calibrate, measure, stricter
+from edge_palm_tools.training.graph import embedding_graph
+from edge_palm_tools.training.palm import PalmFit, train_palm
+from edge_palm_tools.views import Still, look_at
+
+MIN_HANDS = 8  # a quarter is held out, and that quarter needs a stranger
+CALIBRATING_HANDS = 200  # fewer show too little of the tail to loosen the shipped calibration
+
+
+@dataclass(frozen=True)
+class Training:
+    model: Model
+    palm: PalmFit
+    hands: int
+    crops: int
+    finger_photos: int
+
+
+def train(entries: Sequence[Entry], whole_hands: Sequence[Entry], seed: int) -> Training:
+    """The fingers are learned from `whole_hands`, else from `entries`, else kept as shipped."""
+    rng = np.random.default_rng(seed)
+    views = look_at(entries)
+    crops, hands = numbered_crops(entries, views)
+    whole_hands = whole_hands or [
+        e for e, v in zip(entries, views, strict=True) if v and v.has_fingers
+    ]
+    fingers = fit_fingers(whole_hands, seed) if whole_hands else load_model().fingers
+    palm = train_palm(crops, hands, rng)
+    calibration = calibrate(measure(crops, hands, rng))
+    count = int(hands.max()) + 1
+    if count < CALIBRATING_HANDS:
+        calibration = stricter(calibration, load_model().calibration)
+    model = Model(embedding_graph(palm.points, palm.matrix), calibration, fingers)
+    return Training(model, palm, count, len(crops), len(whole_hands))
+
+
+def numbered_crops(
+    entries: Sequence[Entry], views: Sequence[Still | None]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The usable crops of hands that have two or more, and those hands numbered from 0."""
+    seen = [(view.crop, e.subject) for view, e in zip(views, entries, strict=True) if view]
+    subjects = np.array([subject for _, subject in seen])
+    names, counts = np.unique(subjects, return_counts=True)
+    if (found := int((counts > 1).sum())) < MIN_HANDS:
+        raise DataError(f"this needs {MIN_HANDS} hands with two usable images each; found {found}")
+    kept = np.flatnonzero(np.isin(subjects, names[counts > 1]))
+    return np.stack([seen[i][0] for i in kept]), np.unique(subjects[kept], return_inverse=True)[1]
+
+
+def fit_fingers(entries: Sequence[Entry], seed: int) -> FingerModel:
+    """Each photo also counts turned, tilted and on clutter, as a door would see it."""
+    views = look_at(entries) + look_at(entries, lambda photo, index: perturb(photo, seed + index))
+    features = [describe(view.fingers if view else (None,) * 5) for view in views]
+    return train_fingers(np.stack(features), np.array([entry.subject for entry in entries] * 2))
