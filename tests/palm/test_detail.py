@@ -68,7 +68,7 @@ def test_a_palm_matches_itself_turned_scaled_and_moved(degrees, scale, right, do
 
 
 def test_the_second_look_rescues_a_crop_of_another_scale():
-    probe, template = warp(crop(1, 1), 0, 0.87), blocks(crop(1))[None]
+    probe, template = warp(crop(1, 1), 0, 0.85), blocks(crop(1))[None]
     assert Windows(probe).scores(template)[0] + 0.2 < PalmProbe(probe).scores(template)[0]
 
 

@@ -41,7 +41,7 @@ def look_at(
 ) -> list[Still | None]:
     """One view an entry; None where the door would refuse it. `alter` edits each photo first."""
     finder = HandFinder(palm_detector(), landmark_network())
-    views = []
+    views: list[Still | None] = []
     for index, entry in enumerate(progress(entries, "Reading images")):
         try:
             image = read_photo(entry.path)
