@@ -12,7 +12,8 @@ MIN_LIKENESS = 0.6  # one palm in both frames gives 0.9, and two palms 0.1
 MAX_CLIPPED = 0.1
 MIN_ROUNDNESS = 0.08  # fingers give 0.12 to 0.3, flat paper under 0.02
 FLAT_ROUNDNESS = 0.04
-DEPTH_RANGE = (0.015, 0.1)  # paper is under it; the reflections in gloss are over it
+MIN_DEPTH = 0.015  # palms give 0.03 to 0.06, matte paper 0.01
+MAX_DEPTH = 0.8  # times the roundness; more is a reflection in gloss
 MIN_SAME_RELIEF = 0.6  # correlation with the enrolled relief
 SAME_DEPTH = (0.4, 2.5)  # times the enrolled depth
 MIN_UPRIGHT = 0.7  # cosine; lights left and right show nothing of fingers that lie sideways
@@ -63,8 +64,8 @@ def judge(reading: Reading, exposure: float) -> Finding:
         return Finding.SCREEN if dull and dim else Finding.TOO_BRIGHT
     if not (reading.likeness >= MIN_LIKENESS and reading.clipped <= MAX_CLIPPED):
         return Finding.UNCLEAR
-    shallow, deep = DEPTH_RANGE
-    if reading.roundness >= MIN_ROUNDNESS and shallow <= reading.depth <= deep:
+    hollowed = MIN_DEPTH <= reading.depth <= MAX_DEPTH * reading.roundness
+    if hollowed and reading.roundness >= MIN_ROUNDNESS:
         return Finding.LIVE
     return Finding.FLAT if abs(reading.roundness) < FLAT_ROUNDNESS else Finding.UNCLEAR
 

@@ -15,7 +15,6 @@ from edge_palm.sim.surface import Surface
 from edge_palm.sim.visit import Visit
 
 USUAL_EXPOSURE_S = 0.016  # exposure time × gain
-LIGHT_OFFSET_MM = 70
 EXPOSURE_LAG_FRAMES = 6
 PAUSE_S = 1.2  # between two visitors
 _BANDS = 24  # of rows; the shutter reaches each at its own time
@@ -125,8 +124,8 @@ class Rig:
         light = self._wall * by_row(self._on_wall(room, daylight, lights), rows)[:, :, None]
         if self.visit and (pose := self.visit.pose_at(start)):
             lamps = [
-                Lamp((-LIGHT_OFFSET_MM, 0, 0), lights[0]),
-                Lamp((LIGHT_OFFSET_MM, 0, 0), lights[1]),
+                Lamp((-site.light_offset_mm, 0, 0), lights[0]),
+                Lamp((site.light_offset_mm, 0, 0), lights[1]),
                 Lamp(site.daylight_from, daylight),
             ]
             later = self.visit.pose_at(start + site.readout_s) or pose

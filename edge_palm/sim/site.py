@@ -16,6 +16,7 @@ class Site:
     daylight: float = 0.08
     daylight_from: tuple[float, float, float] = (-1500, -1500, -2000)  # mm
     lights: tuple[float, float] = (0.35, 0.35)  # the unit's own, left and right, at full power
+    light_offset_mm: float = 70  # from the lens; with the hand at 310, the least that will do
     latency_frames: float = 2.5  # from the start of a frame's exposure to its delivery
     readout_s: float = 0.018  # Camera Module 3 at 2304×1296
     dropped: float = 0.02  # share of frames

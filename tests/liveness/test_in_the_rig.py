@@ -38,10 +38,11 @@ def trial(finder, rig, surface=HAND.surface):
         Site(room=0, daylight=0),
         Site(room=0.4, flicker=0.6, mains_hz=60),
         Site(readout_s=0.033, latency_frames=3),
+        Site(light_offset_mm=130),
         Site(lights=(1.5, 1.2)),
         Site(room=0.02, daylight=0, lights=(0.05, 0.05)),
     ],
-    ids=["dark", "flickering", "slow shutter", "strong lights", "weak lights"],
+    ids=["dark", "flickering", "slow shutter", "wide lights", "strong lights", "weak lights"],
 )
 def test_a_live_hand_passes(finder, site):
     assert trial(finder, Rig(site)).passed

@@ -99,6 +99,12 @@ def test_a_removed_hand_is_refused_even_before_vision_is_told(bench, resident):
     assert len(bench.hands.gallery) == 0
 
 
+def test_an_altered_template_shuts_out_only_its_own_hand(bench, resident):
+    with bench.manager.writer.transaction() as store:
+        store.view.db.execute("UPDATE templates SET template = zeroblob(length(template))")
+    assert bench.present(RESIDENT.surface).outcome is m.Outcome.STRANGER
+
+
 def test_a_granted_hand_is_learned_and_its_side_settled(bench, resident):
     verdict = bench.present(RESIDENT.surface)
     bench.watch.obey(m.Answer(verdict.presentation, granted=True))

@@ -1,12 +1,13 @@
 """The enrolled hands as vision holds them: searched in memory, and never written to."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from edge_palm.config import MatchingConfig
 from edge_palm.matching import Attempt, Gallery, Matcher, learn
 from edge_palm.model.file import load_model
 from edge_palm.service.messages import Answer, Revised
 from edge_palm.service.vision.presentation import Conclusion
+from edge_palm.store.errors import BrokenRecord
 from edge_palm.store.reader import Store
 
 
@@ -25,7 +26,7 @@ class KnownHands:
         if hand_ids is None:
             self.gallery = self._read_all()
         for hand_id in hand_ids or ():
-            if summary := self._store.summary(hand_id, self.model_id):
+            if summary := self._intact(self._store.summary, hand_id):
                 self.gallery.put(hand_id, summary)
             else:
                 self.gallery.drop(hand_id)
@@ -60,7 +61,14 @@ class KnownHands:
         )
 
     def _read_all(self) -> Gallery:
-        gallery = Gallery(lambda hand_id: self._store.template(hand_id, self.model_id))
+        gallery = Gallery(lambda hand_id: self._intact(self._store.template, hand_id))
         for hand_id, summary in self._store.summaries(self.model_id):
             gallery.put(hand_id, summary)
         return gallery
+
+    def _intact(self, read: Callable[[str, str], bytes | None], hand_id: str) -> bytes | None:
+        """One altered record shuts out its own hand, and nobody else."""
+        try:
+            return read(hand_id, self.model_id)
+        except BrokenRecord:
+            return None
