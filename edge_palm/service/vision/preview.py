@@ -25,7 +25,7 @@ def preview_jpeg(view: View) -> bytes:
 def _outline(landmarks: np.ndarray, shape: tuple[int, ...]) -> list[np.ndarray]:
     """Drawn round the joints, so that a hand which is not yet usable has one too."""
     joints, width = np.rint(landmarks).astype(np.int32), palm_width(landmarks)
-    heel = joints[WRIST] + (joints[KNUCKLES[-1]] - joints[KNUCKLES[1]]) * 2 // 3
+    heel = joints[FINGER_JOINTS[0, 0]] + joints[KNUCKLES[-1]] - joints[KNUCKLES[0]]
     palm = cv2.convexHull(np.array([heel, *joints[[WRIST, *FINGER_JOINTS[0, :2], *KNUCKLES]]]))
     mask = np.zeros(shape, np.uint8)
     cv2.fillConvexPoly(mask, palm, 255)
