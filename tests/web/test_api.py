@@ -170,3 +170,17 @@ def test_a_restore_lists_its_changes_and_needs_agreement_to_just_those(door, api
     assert restore(agreement=restore().json()["agreement"]).json()["applied"]
     assert names(api, "Later") == []
     assert not list(door.services.state.glob("scratch*"))
+
+
+def test_a_manager_restores_a_lost_store_from_the_console(door):
+    with signed_in(url_of(door)) as browser:
+        add(browser, "Kept")
+        backup = browser.post("/api/backup", data={"passphrase": PASSPHRASE}).content
+        for file in door.services.state.glob("*.db*"):
+            file.unlink()
+        assert "damaged" in browser.get("/api/people").json()["error"]
+        assert [browser.get(page).status_code for page in ("/", "/settings")] == [200, 200]
+        upload = {"content": backup, "headers": {"Passphrase": quote(PASSPHRASE)}}
+        agreement = browser.post("/api/restore", **upload).json()["agreement"]
+        assert browser.post("/api/restore", params={"agreement": agreement}, **upload).is_success
+        assert names(browser, "Kept") == ["Kept"]

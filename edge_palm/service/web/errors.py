@@ -33,5 +33,7 @@ def _message(error: Exception) -> str:
         # Never the value, which may be a password or a PIN.
         problem = error.errors()[0]
         field = [part for part in problem["loc"] if isinstance(part, str)][-1]
+        if field == "body":
+            return "send a JSON object, with `Content-Type: application/json`"
         return f"{field}: {problem['msg']}"
     return error.detail if isinstance(error, HTTPException) else str(error)

@@ -27,7 +27,7 @@ export function refuseProblems({ problems }) {
 export const reviews = {
   restore(preview, call) {
     call.url.searchParams.set("agreement", preview.agreement);
-    const made = new Date(preview.backup.made).toLocaleString();
+    const made = new Date(preview.backup.made).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
     const changes = [
       ...names("Brought back", preview.brought_back),
       ...names("Dropped", preview.dropped),
