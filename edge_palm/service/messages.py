@@ -40,7 +40,7 @@ class AwaitClaim:
 class HandsChanged:
     """Read these hands from the store again, and drop those that are gone."""
 
-    hand_ids: tuple[str, ...] | None  # None: open the store anew and read them all
+    hand_ids: tuple[str, ...]
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,15 @@ import enum
 import io
 import pickle
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from edge_palm.errors import EdgePalmError
 
 _PLAIN = {
     "datetime": {"date", "datetime", "timedelta", "timezone"},
     "pathlib": {"PosixPath"},
-    "pathlib._local": {"PosixPath"},
+    "pathlib._local": {"PosixPath"},  # its home in Python 3.13
+    "zoneinfo": {"ZoneInfo"},
 }
 
 
@@ -37,6 +39,8 @@ class _Encoder(pickle.Pickler):
     def reducer_override(self, value: object) -> Any:
         if isinstance(value, EdgePalmError):  # its constructor may take other things than a message
             return _error, (type(value), str(value)), vars(value)
+        if isinstance(value, ZoneInfo):  # by itself it pickles as a call of a private method
+            return ZoneInfo, (value.key,)
         return NotImplemented
 
 

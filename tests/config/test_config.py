@@ -2,18 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from checks.replaying import CONFIG as REPLAY
 from edge_palm.config import Config, ConfigError, load_config
 from edge_palm.config.safety import check_runnable
-
-REPLAY = """\
-[camera]
-kind = "replay"      # or "picamera2", "usb", "simulated"
-path = "photos"
-[gpio]
-backend = "mock"     # or "lgpio"; never chosen by fallback
-[liveness]
-enabled = false
-"""
 
 
 @pytest.fixture

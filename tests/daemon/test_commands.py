@@ -96,7 +96,10 @@ def test_the_live_commands_reach_the_daemon_through_a_private_socket(unit):
     unit.start(release_s=60)
     assert stat.S_IMODE((unit.state / control.SOCKET).stat().st_mode) == 0o600
     assert unit.command("unlock").returncode == 0
-    assert json.loads(unit.command("status", "--json").stdout)["released"] == "command"
+    status = json.loads(unit.command("status", "--json").stdout)
+    assert (status["released"], status["time"][-6:]) == ("command", "+05:30")
+    given = unit.command("trust-clock", "2030-01-31 14:05", "--config", unit.folder / "door.toml")
+    assert "2030-01-31 14:0" in given.stdout or "NTP" in given.stderr  # on a host that has it
     assert unit.command("lock").returncode == unit.command("clear-alarms").returncode == 0
     assert unit.relay == "10"
 

@@ -55,10 +55,8 @@ class Dispatcher:
     def _keep(self, revised: m.Revised) -> None:
         """Only the hand that has just been granted may change, and only once."""
         recorder, granted, self._granted = self._parts.recorder, self._granted, None
-        if granted and (granted.presentation, granted.hand_id) == (
-            revised.presentation,
-            revised.hand_id,
-        ):
+        which = (revised.presentation, revised.hand_id)
+        if granted and (granted.presentation, granted.hand_id) == which:
             recorder.revise(revised, granted.confidence or 0.0)
         recorder.worker.post(self._parts.tell_vision, m.Stored())
 
@@ -78,9 +76,7 @@ class ReplayDispatcher(Dispatcher):
         super().__init__(parts)
         self._clock, self._finish = clock, finish
         self._over = False
-        self._to_next_photo_s = (
-            parts.gatekeeper.delay_s()
-        )  # left by the last photo of another replay
+        self._to_next_photo_s = parts.gatekeeper.delay_s()  # an earlier replay may have left one
 
     def hear(self, report: m.Report) -> None:
         if self._over:
