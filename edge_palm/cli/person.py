@@ -77,7 +77,7 @@ def show(name: str, config: Config) -> None:
 @click.argument("name")
 @limit_options
 def add(name: str, schedule: str | None, valid_from: date | None, valid_until: date | None) -> None:
-    """Add NAME without a hand, so that their limits hold before they can come in."""
+    """Add NAME without a hand. Their limits then hold before they can come in."""
     added = open_manager().do(people.add, name, Limits(schedule, valid_from, valid_until))
     say(f"Added {added.name}. Enrol their hand with `edge-palm enroll --add-hand`.")
 
@@ -164,7 +164,7 @@ def remove_hand(name: str, which: str, yes: bool) -> None:
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @config_option
 def export(name: str, file: Path, config: Config) -> None:
-    """Write all that is kept of NAME, samples included, to a new JSON file."""
+    """Write all that is kept of NAME to a JSON file. It holds their samples."""
     if file.exists() or not file.parent.is_dir():
         raise InvalidInput(f"cannot write {file}; name a new file in a folder that exists")
     manager = open_manager()

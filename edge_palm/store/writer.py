@@ -107,10 +107,11 @@ class Writer:
                 yield transaction
                 transaction.set_setting("data_key", wrap_key(self.folder, data_key))
                 db.commit()
+            self._wipe_due = True  # for the old database, or for the new one if this fails
             self._install(staged, self.folder / f"store-{new_id()}.db")
             self._disconnect()
             self.store.close()
-            self.fault, self._wipe_due = None, True
+            self.fault = None
             with suppress(StoreFault), self._noting_faults():
                 self._open()
                 self._wipe(wait_ms=0)

@@ -31,8 +31,7 @@ def delete(work: Work, name: str) -> None:
     schedule = work.store.schedule(name)
     if schedule.people:  # without it they could come in at any time
         raise Conflict(
-            f"the schedule {schedule.name!r} is in use by {schedule.people};"
-            " give them another one first"
+            f"the schedule {schedule.name!r} is in use; first give its people another one"
         )
     work.store.delete_schedule(name)
     work.log("schedule_changed", detail=f"{schedule.name} deleted")

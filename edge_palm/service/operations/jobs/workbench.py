@@ -62,9 +62,9 @@ class Workbench:
             samples = self.store.samples(hand_id)
         except BrokenRecord:
             return None
-        return (
-            Rebuilt(hand_id, hand.revision, self.build(hand, samples)) if hand and samples else None
-        )
+        if hand and samples:
+            return Rebuilt(hand_id, hand.revision, self.build(hand, samples))
+        return None
 
     def _stand_in(self, hand_id: str) -> bytes | None:
         if not (rebuilt := self.rebuilt(hand_id)):
