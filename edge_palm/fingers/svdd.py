@@ -1,6 +1,7 @@
 """Support vector data description (Tax and Duin): the smallest sphere around a few points."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,12 +25,16 @@ class Svdd:
         alphas = _feasible(np.zeros(len(points)) if start is None else start, bound)
         return cls(points, _optimise(_kernel(points, points, width), alphas, bound), width)
 
+    @cached_property
+    def spread(self) -> float:
+        """The weighted mean of the points' squared distances from the centre."""
+        return 1 - float(self.alphas @ _kernel(self.points, self.points, self.width) @ self.alphas)
+
     def score(self, probes: np.ndarray) -> np.ndarray:
         """Minus the distance from each probe [..., dimensions] to the centre; NaN if empty."""
         if not len(self.points):
             return np.full(probes.shape[:-1], np.nan)
-        centre = self.alphas @ _kernel(self.points, self.points, self.width) @ self.alphas
-        squared = 1 - 2 * _kernel(probes, self.points, self.width) @ self.alphas + centre
+        squared = 2 - 2 * _kernel(probes, self.points, self.width) @ self.alphas - self.spread
         return np.asarray(-np.sqrt(np.maximum(squared, 0)))
 
 

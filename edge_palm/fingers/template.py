@@ -9,6 +9,9 @@ from edge_palm.fingers.model import FingerModel
 from edge_palm.fingers.svdd import Svdd
 
 VOTES = 3  # of five
+# The centre of scattered samples is nearer to everyone, strangers too. Adding back this share of
+# their spread keeps the strangers' rate level as a template learns (checks/finger_updates.py).
+SPREAD_CHARGE = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +35,11 @@ class FingerTemplate:
     def scores(self, model: FingerModel, features: np.ndarray) -> np.ndarray:
         """[..., 5] for features [..., 5, 121]: 0 at best, NaN where either lacks the finger."""
         probes = model.weigh(features)
-        scores = [
-            Svdd(self.points[seen, finger], self.alphas[seen, finger], model.kernel_width).score(
-                probes[..., finger, :]
-            )
-            for finger, seen in enumerate(_seen(self.points))
-        ]
+        scores = []
+        for finger, seen in enumerate(_seen(self.points)):
+            sphere = Svdd(self.points[seen, finger], self.alphas[seen, finger], model.kernel_width)
+            squared = sphere.score(probes[..., finger, :]) ** 2
+            scores.append(-np.sqrt(squared + SPREAD_CHARGE * max(sphere.spread, 0)))
         return np.stack(scores, axis=-1)
 
     def to_arrays(self) -> dict[str, np.ndarray]:

@@ -94,3 +94,10 @@ def test_model_and_template_score_the_same_after_storage(model):
     stored = FingerTemplate.from_arrays(template.to_arrays())
     scores = stored.scores(FingerModel.from_arrays(model.to_arrays()), features)
     np.testing.assert_equal(scores, template.scores(model, features))
+
+
+def test_scattered_samples_do_not_open_a_template_to_strangers(model):
+    features, _ = photos_of(200, 1, seed=6)
+    drift = features[0] + 0.9 * features[1:13]
+    scores = FingerTemplate.fit(model, drift).scores(model, features[13:])
+    assert (majority(scores) >= model.accept).mean() < 0.02
