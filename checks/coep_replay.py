@@ -51,7 +51,7 @@ def main(manifest: Path) -> int:
     photos = defaultdict(list)
     for entry in read_entries(manifest):
         photos[entry.subject].append(entry.path)
-    subjects = sorted(photos)
+    subjects = list(photos)
     total: Counter[str] = Counter({"wrongly granted": 0})
     for half in (subjects[: len(subjects) // 2], subjects[len(subjects) // 2 :]):
         with TemporaryDirectory() as scratch:

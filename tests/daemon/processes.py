@@ -47,7 +47,8 @@ class Unit:
     def launch(self, camera=UNPLUGGED, release_s=0.5, stderr=None):
         (self.folder / "door.toml").write_text(
             f"[camera]\n{camera}\n[liveness]\nenabled = false\n[door]\nrelease_s = {release_s}\n"
-            f'timezone = "Asia/Kolkata"\n[gpio]\nbackend = "mock"\nexit_button = {wired_run.EXIT_BUTTON}'
+            'timezone = "Asia/Kolkata"\n'
+            f'[gpio]\nbackend = "mock"\nexit_button = {wired_run.EXIT_BUTTON}'
         )
         with (self.folder / "relay").open("w") as relay, (self.folder / "log").open("w") as log:
             self.process = subprocess.Popen(
