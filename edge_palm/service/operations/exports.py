@@ -10,7 +10,7 @@ from typing import Any
 
 from edge_palm.door.access import Refusal
 from edge_palm.store.reader import Store
-from edge_palm.store.records import Event, EventFilter, Hand, Person
+from edge_palm.store.records import Event, EventFilter, Person
 
 EVENT_COLUMNS = ("time", "type", "person", "reason", "detail", "confidence", "actor")
 # A spreadsheet that is set to semicolons starts a new cell after one, quoted or not.
@@ -42,15 +42,31 @@ def event_fields(event: Event, zone: tzinfo | None = None) -> dict[str, Any]:
 
 
 def person_fields(person: Person, zone: tzinfo | None = None) -> dict[str, Any]:
-    consent = person.consent
+    added, consent = iso_text(person.added, zone), person.consent
+
+    def text(moment: date | None) -> str | None:
+        # Consent and a first hand mostly date from the same moment, and formatting is the cost.
+        return added if moment == person.added else iso_text(moment, zone) if moment else None
+
     return {
         **vars(person),
-        "added": iso_text(person.added, zone),
-        "consent": consent and {"time": iso_text(consent.time, zone), "actor": consent.actor},
-        "valid_from": iso_text(person.valid_from, zone),
-        "valid_until": iso_text(person.valid_until, zone),
-        "last_granted": iso_text(person.last_granted, zone),
-        "hands": [_hand_fields(hand, zone) for hand in person.hands],
+        "added": added,
+        "consent": consent and {"time": text(consent.time), "actor": consent.actor},
+        "valid_from": text(person.valid_from),
+        "valid_until": text(person.valid_until),
+        "last_granted": text(person.last_granted),
+        "hands": [
+            {
+                "id": hand.id,
+                "side": hand.side,
+                "confirmed": hand.confirmed,
+                "enrolled": text(hand.enrolled),
+                "updated": text(hand.updated),
+                "enrolled_samples": hand.enrolled_samples,
+                "learned_samples": hand.learned_samples,
+            }
+            for hand in person.hands
+        ],
     }
 
 
@@ -77,19 +93,7 @@ def _inert(cell: str | None) -> str:
     return FORMULA_START.sub(r"\1'", " ".join(cell.split())) if cell else ""
 
 
-def _hand_fields(hand: Hand, zone: tzinfo | None) -> dict[str, Any]:
-    return {
-        "id": hand.id,
-        "side": hand.side,
-        "confirmed": hand.confirmed,
-        "enrolled": iso_text(hand.enrolled, zone),
-        "updated": iso_text(hand.updated, zone),
-        "enrolled_samples": hand.enrolled_samples,
-        "learned_samples": hand.learned_samples,
-    }
-
-
-def iso_text(moment: date | None, zone: tzinfo | None) -> str | None:
+def iso_text(moment: date, zone: tzinfo | None) -> str:
     if isinstance(moment, datetime):
         return moment.astimezone(zone).isoformat(timespec="seconds")
-    return moment.isoformat() if moment else None
+    return moment.isoformat()
