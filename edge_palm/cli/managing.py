@@ -59,7 +59,8 @@ def say(*lines: str, err: bool = False) -> None:
 
 
 def print_json(objects: Iterable[object]) -> None:
-    lines = (f"{json.dumps(each)}\n" for each in objects)
+    encode = json.JSONEncoder(check_circular=False).encode  # faster, for long lists
+    lines = (f"{encode(each)}\n" for each in objects)
     while batch := "".join(islice(lines, JSON_LINES_A_WRITE)):
         sys.stdout.write(batch)
 
