@@ -12,7 +12,7 @@ COMMAND=/usr/local/bin/edge-palm
 UNIT=/etc/systemd/system/edge-palm.service
 WATCHDOG=/etc/systemd/system.conf.d/edge-palm.conf
 FIRMWARE=/boot/firmware/config.txt
-BEGIN='# edge-palm: begin (install.sh rewrites these lines)'
+BEGIN='# edge-palm: begin; install.sh rewrites these lines'
 END='# edge-palm: end'
 PACKAGES=(python3-venv python3-numpy python3-picamera2 python3-lgpio)
 
@@ -80,9 +80,14 @@ create_user_and_settings() {
 
 # Puts the given lines, or none, in place of those from an earlier run.
 set_boot_lines() {
-    local wanted
-    wanted=$(sed "/^$BEGIN/,/^$END/d" $FIRMWARE)
-    [[ -z $1 ]] || wanted+=$'\n'"$BEGIN"$'\n[all]\n'"$1"$'\n'"$END"
+    local ours='# edge-palm:|dtparam=strict_gpiod|gpio=[0-9]+=op,d[lh]' wanted filter
+    wanted=$(sed -E "/^$BEGIN/,/^$END/{/^($ours)/d}" $FIRMWARE)
+    if [[ -n $1 ]]; then
+        # Under a filter such as [cm4] they would not apply. [all] stays, as later lines rely on it.
+        filter=$(sed -n '/^\[/p' <<<"$wanted" | tail -n 1)
+        [[ ${filter:-[all]} == '[all]'* ]] || wanted+=$'\n[all]'
+        wanted+=$(printf '\n%s' "$BEGIN" "$1" "$END")
+    fi
     [[ $wanted == "$(<$FIRMWARE)" ]] && return
     put $FIRMWARE <<<"$wanted"
     say "Changed $FIRMWARE: this takes effect at the next reboot"
@@ -171,4 +176,4 @@ main() {
     esac
 }
 
-main "$@"
+if [[ ${BASH_SOURCE[0]} == "$0" ]]; then main "$@"; fi

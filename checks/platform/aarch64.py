@@ -1,0 +1,36 @@
+"""The wheel on an emulated Pi 4 processor, with Bookworm's own Python and numpy."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from checks.platform.decisions import same_decisions
+from checks.platform.roots import arm_root, in_root, run
+from checks.platform.source import build_wheel, copy_source
+
+BOOKWORM_NUMPY = "1.24.2"
+PLATFORMS = ("manylinux2014", *(f"manylinux_2_{glibc}" for glibc in range(17, 37)))
+LIBRARIES = "/usr/lib/aarch64-linux-gnu"
+
+
+def check_aarch64(work: Path, scratch: Path) -> bool:
+    root = scratch / "root"
+    run("cp", "-a", arm_root(work), root)
+    wheel = build_wheel(copy_source(scratch / "source"), scratch / "wheel", "99.0")
+    run(
+        *(sys.executable, "-m", "pip", "install", "--target", root / "opt/py"),
+        *("--only-binary", ":all:", "--python-version", "3.11"),
+        *(f"--platform={platform}_aarch64" for platform in PLATFORMS),
+        *(wheel, f"numpy=={BOOKWORM_NUMPY}"),
+    )
+    shutil.rmtree(root / "opt/py/numpy")  # it served to choose the rest; apt's takes its place
+    python = [
+        *in_root(root),
+        *("/qemu-aarch64-static", "-cpu", "cortex-a72", "-E", "PYTHONPATH=/opt/py"),
+        *("-E", f"LD_LIBRARY_PATH={LIBRARIES}/blas:{LIBRARIES}/lapack", "/usr/bin/python3"),
+    ]
+    versions = (
+        "import cv2, numpy, os; print(os.uname().machine, numpy.__version__, cv2.__version__)"
+    )
+    print("processor, numpy, OpenCV:", run(*python, "-c", versions).strip())
+    return same_decisions(python, root / "srv/photos", Path("/srv/photos"))

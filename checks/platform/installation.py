@@ -1,0 +1,91 @@
+"""The installer and the unit, under real systemd in qemu."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+from checks.platform.roots import in_root, pi_root, run
+from checks.platform.source import build_wheel, copy_source
+from edge_palm.sim import save_photos
+
+INSTALL = "/srv/source/systemd/install.sh"
+PYTHON = "/opt/edge-palm/current/bin/python"
+KEPT = ("etc/edge-palm/store.key", "etc/edge-palm/config.toml", "boot/firmware/config.txt")
+DROP_IN = "etc/systemd/system/service.d/emulated.conf"  # Python starts ten times slower or more
+BOOT_LIMIT_S = 2 * 3600
+
+
+def check_installation(work: Path, scratch: Path, suite: str) -> bool:
+    root = scratch / "root"
+    run("cp", "-a", pi_root(work, suite), root)
+    copy_source(root / "srv/source")
+    installed = _install_twice(root)
+    _add_scenario(root, scratch)
+    return _boot(root, scratch / "disk", work / f"{suite}.log") and installed
+
+
+def _install_twice(root: Path) -> bool:
+    """Outside the virtual machine, which has no network and is many times slower."""
+    runs = []
+    for _ in range(2):
+        run(*in_root(root), INSTALL)
+        runs.append([(root / name).read_bytes() for name in KEPT])
+    versions = "import cv2, numpy; print(numpy.__version__, cv2.__version__, numpy.__file__)"
+    numpy, opencv, home = run(*in_root(root), PYTHON, "-c", versions).split()
+    passed = runs[0] == runs[1] and home.startswith("/usr/lib/")
+    title = "installing twice changes nothing, and keeps apt's numpy"
+    print("PASS" if passed else "FAIL", f"{title}: numpy {numpy}, OpenCV {opencv}")
+    return passed
+
+
+def _add_scenario(root: Path, scratch: Path) -> None:
+    served = root / "srv"
+    needed = run(*in_root(root), PYTHON, "-m", "pip", "freeze", "--local", "--exclude", "edge-palm")
+    run(
+        *in_root(root),
+        PYTHON,
+        "-m",
+        "pip",
+        "download",
+        "--no-deps",
+        "-d",
+        "/srv/wheels",
+        *needed.split(),
+    )
+    source = copy_source(scratch / "source")
+    build_wheel(source, served / "upgrade", "99.0")
+    (source / "edge_palm/cli/run.py").write_text("raise SystemExit('a bad release')")
+    build_wheel(source, served / "broken", "99.1")
+    (served / "photos").mkdir()
+    for number, photo in enumerate(save_photos(scratch, 7, shots=range(2))):
+        shutil.copy(photo, served / f"photos/{number}.jpg")
+    (root / DROP_IN).parent.mkdir()
+    (root / DROP_IN).write_text("[Service]\nTimeoutStartSec=600\nTimeoutStopSec=120\n")
+    run(*in_root(root), "systemctl", "enable", "/srv/source/checks/platform/guest/scenario.service")
+
+
+def _boot(root: Path, disk: Path, log: Path) -> bool:
+    run("mkfs.ext4", "-q", "-d", root, disk, "6G")
+    (kernel,), (initrd,) = root.glob("boot/vmlinuz-*"), root.glob("boot/initrd.img-*")
+    qemu = "qemu-system-x86_64 -accel tcg -cpu Nehalem -m 2048 -nic none"
+    command = [
+        *("timeout", str(BOOT_LIMIT_S), *qemu.split(), "-display", "none", "-device", "i6300esb"),
+        *(
+            "-kernel",
+            kernel,
+            "-initrd",
+            initrd,
+            "-append",
+            "root=/dev/vda rw console=ttyS0 mitigations=off",
+        ),
+        *("-drive", f"file={disk},format=raw,if=virtio,cache=unsafe"),
+        *("-serial", f"file:{log}", "-serial", "stdio"),
+    ]
+    lines = []
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True
+    ) as vm:
+        for line in vm.stdout or ():
+            print(line, end="", flush=True)
+            lines.append(line)
+    return "DONE\n" in lines and not any(line.startswith("FAIL") for line in lines)

@@ -1,0 +1,27 @@
+"""The project as a fresh clone has it, and wheels of it."""
+
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from checks.platform.roots import PROJECT, run
+
+
+def copy_source(target: Path) -> Path:
+    listing = run("git", "-C", PROJECT, "ls-files", "-co", "--exclude-standard")
+    for name in listing.splitlines():
+        if (PROJECT / name).exists():
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(PROJECT / name, target / name)
+    return target
+
+
+def build_wheel(source: Path, folder: Path, version: str) -> Path:
+    project = source / "pyproject.toml"
+    project.write_text(
+        re.sub(r'(?m)^version = ".*"', f'version = "{version}"', project.read_text())
+    )
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, source)
+    (wheel,) = folder.glob("*.whl")
+    return wheel
