@@ -26,11 +26,13 @@ REACH = 9  # steps each way
 VALUES = 2 * SAMPLES * SAMPLES  # in a block
 CORNER = (CROP - (BLOCKS * SAMPLES - 1) * SPACING) // 2
 SHIFTS = 2 * REACH + 2  # a side; the last row and column are a fence between surfaces
-FENCE = -1e3
+INSIDE = np.pad(np.ones((SHIFTS - 1,) * 2, np.float32), (0, 1)).ravel()
+FENCE = 1e3 * (INSIDE - 1)
 
 LEAST_ENERGY = SAMPLES * SAMPLES / 4  # a window that is mostly blank is not scaled up to a full one
 LEAST_RMS = 127 * SAMPLES / np.sqrt(VALUES)  # what a full block gives against white noise
-BATCH = 16  # templates at a time, so that their surfaces stay in the cache
+FEW = 4  # templates for which matrix-vector products beat repacking the windows for BLAS
+BATCH = 48  # templates at a time, so that their surfaces stay in the cache
 
 
 def detail_map(crop: np.ndarray) -> np.ndarray:
@@ -74,9 +76,8 @@ class Windows:
         self._windows = _unfold(padded)
         energy = _window_energy(padded)
         scaled_to = np.maximum(energy, LEAST_ENERGY)
-        self._gain = (_inside(1, 0) / np.sqrt(scaled_to))[..., None]
-        self._filled = np.maximum((energy / scaled_to) @ _inside(1, 0), 1)[..., None]
-        self._fence = _inside(0, FENCE)[:, None]
+        self._gain = (INSIDE / np.sqrt(scaled_to))[:, :, None]
+        self._filled = np.maximum((energy / scaled_to) @ INSIDE, 1)[:, :, None]
 
     def scores(self, templates: np.ndarray) -> np.ndarray:
         """One score for each of `templates` [n, side, side, 128]. Strangers get about 1.8."""
@@ -84,45 +85,46 @@ class Windows:
         return np.concatenate([self._scores(templates[i : i + BATCH]) for i in batches])
 
     def _scores(self, templates: np.ndarray) -> np.ndarray:
-        count, side = templates.shape[:2]
+        side = templates.shape[1]
         part = (slice((BLOCKS - side) // 2, (BLOCKS + side) // 2),) * 2
-        surfaces = self._windows[part] @ templates.astype(np.float32).transpose(1, 2, 3, 0)
+        surfaces = _correlate(self._windows[part], templates)
         surfaces *= self._gain[part]
-        power = np.einsum("ijsn,ijsn->ijn", surfaces, surfaces) / self._filled[part]
-        surfaces /= np.maximum(np.sqrt(power), np.float32(LEAST_RMS))[:, :, None]
-        surfaces += self._fence
+        power = np.einsum("ijns,ijns->ijn", surfaces, surfaces) / self._filled[part]
+        surfaces *= 1 / np.maximum(np.sqrt(power), np.float32(LEAST_RMS))[..., None]
+        surfaces += FENCE
         by_columns, by_rows = _join(surfaces), _join(surfaces.swapaxes(0, 1))
         whole = _join(np.stack([by_columns, by_rows], axis=1))
-        return whole.reshape(2, -1, count).max(axis=1).mean(axis=0) / side**2
+        return whole.max(axis=-1).sum(axis=0) / (2 * side**2)
+
+
+def _correlate(windows: np.ndarray, templates: np.ndarray) -> np.ndarray:
+    """[side, side, n, shifts]: every block's dot product with each of its windows."""
+    by_block = templates.transpose(1, 2, 0, 3).astype(np.float32, order="C")
+    if len(templates) <= FEW:
+        return (windows[:, :, None] @ by_block[..., None])[..., 0]
+    return by_block @ windows.swapaxes(2, 3)
 
 
 def _join(chain: np.ndarray) -> np.ndarray:
-    """The best total of a chain of surfaces [link, ..., shifts, n], for each shift of its middle.
+    """The best total of a chain of surfaces [link, ..., shifts], for each shift of its middle.
 
     Neighbouring links may differ by one step. Both ends are folded in together.
     """
-    ends: np.ndarray | float = 0
-    for link in range(len(chain) // 2):
-        ends = _spread(chain[link :: len(chain) - 1 - 2 * link][:2] + ends)
-    assert isinstance(ends, np.ndarray)
-    return chain[len(chain) // 2] + ends[0] + ends[1]
+    last = len(chain) - 1
+    ends = _spread(chain[::last])
+    for link in range(1, last // 2):
+        ends = _spread(chain[link : last - link + 1 : last - 2 * link] + ends)
+    return chain[last // 2] + ends[0] + ends[1]
 
 
 def _spread(surfaces: np.ndarray) -> np.ndarray:
     """The maximum over each shift's 3×3 neighbourhood. Fences let it run over one flat array."""
     flat = surfaces.ravel()
-    for stride in (surfaces.shape[-1], surfaces.shape[-1] * SHIFTS):
-        wider = flat.copy()
-        np.maximum(flat[stride:], flat[:-stride], out=wider[stride:])
-        np.maximum(wider[:-stride], flat[stride:], out=wider[:-stride])
-        flat = wider
+    for step in (1, SHIFTS):
+        pairs, flat = np.maximum(flat[step:], flat[:-step]), np.empty_like(flat)
+        np.maximum(pairs[step:], pairs[:-step], out=flat[step:-step])
+        flat[:step], flat[-step:] = pairs[:step], pairs[-step:]
     return flat.reshape(surfaces.shape)
-
-
-def _inside(value: float, fence: float) -> np.ndarray:
-    surface = np.full((SHIFTS, SHIFTS), fence, np.float32)
-    surface[:-1, :-1] = value
-    return surface.ravel()
 
 
 def _unfold(padded: np.ndarray) -> np.ndarray:
@@ -150,10 +152,11 @@ def _unfold(padded: np.ndarray) -> np.ndarray:
 
 def _window_energy(padded: np.ndarray) -> np.ndarray:
     """[5, 5, shifts]: the squared length of each window."""
-    comb = np.zeros((SAMPLES - 1) * SPACING + 1, np.float32)
-    comb[::SPACING] = 1
-    squares = cv2.transform(padded * padded, np.ones((1, 2), np.float32))
-    sums = cv2.sepFilter2D(squares, -1, comb, comb, anchor=(0, 0))
+    squares = padded * padded
+    sums = squares[..., 0] + squares[..., 1]
+    for gap in (SPACING, 2 * SPACING, 4 * SPACING):  # two samples a side, then four, then eight
+        sums = sums[gap:] + sums[:-gap]
+        sums = sums[:, gap:] + sums[:, :-gap]
     down, right = sums.strides
     pitch = SAMPLES * SPACING
     return as_strided(
