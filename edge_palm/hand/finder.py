@@ -1,6 +1,5 @@
 """Finds a hand in a frame, follows it, and says whether its palm can be matched."""
 
-from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
@@ -16,6 +15,7 @@ from edge_palm.network import Network
 
 MAX_CANDIDATES = 3  # detections given to the landmark network; bounds the time on clutter
 CLOSE_UP_ZOOM = 0.5  # for a second look: the detector misses a palm that fills the frame
+SAME_PLACE = 0.2  # of a region's span: about a palm's width
 BYSTANDER_SIZE = 0.5  # a hand under this share of the largest one's size is in the background
 
 
@@ -28,7 +28,7 @@ class HandFinder:
 
     def find(self, frame: np.ndarray) -> Sighting | Unusable:
         """Searches the whole frame."""
-        poses = list(self._hands(frame, zoom=1)) or list(self._hands(frame, CLOSE_UP_ZOOM))
+        poses = self._hands(frame, zoom=1) or self._hands(frame, CLOSE_UP_ZOOM)
         if len(poses) > 1:
             return Unusable(Reason.TWO_HANDS, poses[0].landmarks)
         return _judge(frame, poses[0]) if poses else Unusable(Reason.NO_HAND)
@@ -38,21 +38,23 @@ class HandFinder:
         pose = locate(self._landmarks, frame, region_around(landmarks))
         return _judge(frame, pose) if pose else Unusable(Reason.NO_HAND)
 
-    def _hands(self, frame: np.ndarray, zoom: float) -> Iterator[Pose]:
+    def _hands(self, frame: np.ndarray, zoom: float) -> list[Pose]:
         """The hands in the foreground, largest first."""
         regions = sorted(islice(self._detect(frame, zoom), MAX_CANDIDATES), key=lambda r: -r.span)
-        first = None
+        poses: list[Pose] = []
         for region in regions:
-            if first and region.span < BYSTANDER_SIZE * first.span:
-                return
+            if poses and region.span < BYSTANDER_SIZE * region_around(poses[0].landmarks).span:
+                break
             pose = locate(self._landmarks, frame, region)
-            if pose is None:
-                continue
-            # Two detections can lead the landmark network to one hand.
-            found = region_around(pose.landmarks)
-            if not first or np.hypot(*(found.centre - first.centre)) > first.span / 5:
-                first = first or found
-                yield pose
+            if pose and not any(_same_hand(pose, other) for other in poses):
+                poses.append(pose)
+        return poses
+
+
+def _same_hand(pose: Pose, other: Pose) -> bool:
+    """Two detections can lead the landmark network to one hand."""
+    first, second = region_around(pose.landmarks), region_around(other.landmarks)
+    return bool(np.hypot(*(first.centre - second.centre)) < SAME_PLACE * first.span)
 
 
 def _judge(frame: np.ndarray, pose: Pose) -> Sighting | Unusable:

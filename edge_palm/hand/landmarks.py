@@ -16,7 +16,7 @@ FINGER_JOINTS = np.arange(1, 21).reshape(5, 4)  # a row a finger, from its root 
 KNUCKLES = FINGER_JOINTS[1:, 0]
 
 INPUT_SIZE = 224  # px
-MIN_PRESENCE = 0.5
+MIN_PRESENCE = 0.6  # clear hands give 0.99; folds of cloth have given 0.53
 # MediaPipe frames a tracked hand by the joints that move least.
 STEADY_JOINTS = np.array([0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18])
 TRACKED_SPAN = 2.0  # sizes of the steady joints' box

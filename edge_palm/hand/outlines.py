@@ -12,7 +12,7 @@ BEND_COST = 0.12  # for a change of one pixel between rays; a clear edge earns u
 HALF_EDGE = 0.25  # the step in the square root of brightness, a pixel, that earns half credit
 FOREIGN_COST = 0.15  # for each pixel inside the outline that is not skin-coloured
 ROOT_RAYS = 12  # on each side; these may lie in the palm, where there is no edge
-MIN_CLARITY = 0.55  # mean over the other rays; flat ground gives under 0.3, a plain edge over 1
+MIN_CLARITY = 0.55  # mean over the other rays; 0 is no edge, 2 a perfect one
 
 
 def trace_outlines(
