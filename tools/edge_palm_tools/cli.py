@@ -147,4 +147,6 @@ def bench(as_json: bool, hands: int) -> None:
     """Time each stage and interface on one core, with a temporary store and mock pins."""
     from edge_palm_tools.bench import table
 
-    click.echo(table.as_json(hands) if as_json else table.as_text(hands))
+    rows = table.measure(hands)
+    for line in [table.as_json(rows)] if as_json else map(table.as_text, rows):
+        click.echo(line)

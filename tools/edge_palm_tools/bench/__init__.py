@@ -1,0 +1,1 @@
+"""Times and memory, on one core, with a temporary store and mock pins."""

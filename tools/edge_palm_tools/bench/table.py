@@ -1,0 +1,52 @@
+"""Runs the whole benchmark, and lays out its rows."""
+
+import json
+import os
+import platform
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import cv2
+
+from edge_palm_tools.bench.filler import fill
+from edge_palm_tools.bench.interfaces import Unit
+from edge_palm_tools.bench.stages import RESIDENT, Stages
+from edge_palm_tools.bench.timing import Row
+
+EVENTS_A_HAND = 10
+
+
+def measure(hands: int) -> Iterator[Row]:
+    """On a door with `hands`, and on one with a tenth of them."""
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # the children inherit it
+    cv2.setNumThreads(1)
+    with TemporaryDirectory(prefix="edge-palm-bench-") as folder:
+        small, large = (_filled(Path(folder), count) for count in (hands // 10, hands))
+        stages = Stages()
+        yield from stages.steps(large.state)
+        yield from stages.frame_decisions(small.state)
+        yield from stages.crop_decisions(large.state)
+        yield from small.daemon(f"{hands // 10:,} hands", most_mb=220)
+        yield from large.daemon(f"{hands:,} hands", most_mb=350)
+
+
+def as_json(rows: Iterable[Row]) -> str:
+    listed = [asdict(row) | {"met": row.met} for row in rows]
+    return json.dumps({"machine": platform.machine(), "rows": listed})
+
+
+def as_text(row: Row) -> str:
+    line = f"{row.name:<58}{row.value:8.2f} {row.unit:<12}"
+    if row.met is not None:
+        target = f"≤ {row.at_most:g}" if row.at_least is None else f"≥ {row.at_least:g}"
+        line += f"{target:<7}{'met' if row.met else 'NOT met'}"
+    return line.rstrip()
+
+
+def _filled(folder: Path, hands: int) -> Unit:
+    unit = Unit(folder / str(hands))
+    fill(unit.state, hands - 1, EVENTS_A_HAND * hands, samples=False)
+    unit.enrol("Resident", RESIDENT)()
+    return unit
