@@ -157,12 +157,12 @@ def busy_clients(browser: Browser, paths: list[str], times_ms: list[float]) -> I
 
 
 def time_pages(browser: Browser, paths: list[str], repeats: int) -> bool:
+    """With no pause between requests, so the console's own pacing is counted in."""
     click.echo(f"first, median and worst of {repeats} (ms)")
     worst_median = 0.0
     for path in paths:
         times = []
         for _ in range(repeats):
-            time.sleep(0.3)  # as quickly as a person can click
             times.append(browser.fetch_ms(path))
         median = statistics.median(times)
         worst_median = max(worst_median, median)

@@ -131,7 +131,7 @@ def test_photos_enrol_only_with_consent_and_give_an_unconfirmed_hand(api, tmp_pa
     form["consent"] = "true"
     broken = [*photos[:1], ("photos", ("../../notes.jpg", b"not a photo"))]
     error = api.post("/api/enrolment/photos", data=form, files=broken).json()["error"]
-    assert error.startswith("photo 2: notes.jpg")
+    assert error.startswith("photo 2 (notes.jpg): not a photo")
     assert names(api, "From photos") == []
 
     [hand] = api.post("/api/enrolment/photos", data=form, files=photos).json()["hands"]

@@ -1,6 +1,5 @@
 """Files on their way in and out. They are streamed, so that the door process never holds one."""
 
-import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,10 +20,7 @@ SPARE_BYTES = 64 * 10**6  # left on the disk for the door's own writes
 def upload_folder() -> Iterator[Path]:
     """Temporary, and in memory under the service's unit: photos must not reach the SD card."""
     with TemporaryDirectory(prefix="edge-palm-upload-") as folder:
-        try:
-            yield Path(folder)
-        except InvalidInput as error:  # the sender knows the file by its name alone
-            raise InvalidInput(re.sub(rf"{re.escape(folder)}/\w+/", "", str(error))) from None
+        yield Path(folder)
 
 
 def save(uploads: Sequence[UploadFile], folder: Path) -> list[Path]:

@@ -21,7 +21,7 @@ class EnrolmentRequest(Body):
 
 @router.post("/enrolment", status_code=202)
 def start_enrolment(unit: Unit, request: EnrolmentRequest) -> live.Enrolment | None:
-    """Enrol whoever shows a hand at the door next. The door grants nothing meanwhile."""
+    """Enrol whoever shows a hand at the door next. It goes on only while it is followed."""
     hands.check_request(unit.store, hands.Enrolment(**request.model_dump()))
     unit.live.start_enrolment(request.name, request.add_hand, unit.actor)
     return unit.live.enrolment()
@@ -29,7 +29,7 @@ def start_enrolment(unit: Unit, request: EnrolmentRequest) -> live.Enrolment | N
 
 @router.get("/enrolment")
 def follow_enrolment(unit: Unit) -> live.Enrolment | None:
-    """The live enrolment that is running, or else the last."""
+    """The live enrolment that is running, or else the last. Ask every second or so."""
     return unit.live.enrolment()
 
 

@@ -134,7 +134,6 @@ def _door(request: Request, unit: Context, template: str) -> Response:
         request,
         template,
         status=unit.live.status(),
-        enrolment=unit.live.enrolment(),
         events=recent,
         simulator=unit.simulator,
     )

@@ -11,7 +11,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from edge_palm.service.web.security.rules import is_urgent
 
-CPU_SHARE = 0.25  # of one core, over time
+# Shares of one core, over time. A crowd waits anyway, and so need not cost the camera much.
+USUAL_SHARE, CROWD_SHARE = 0.5, 0.15
+CROWD = 7  # requests at once; one browser makes at most six
 BURST_S = 0.3  # of processor time, so that one person clicking about never waits
 LONGEST_REST_S = 0.25  # time that the door itself spent is not made up for at length
 TURN_S = 0.05  # a request that takes longer is waiting for something, and lets the next one start
@@ -23,10 +25,18 @@ class Pace:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
         self._queue, self._urgent_queue = asyncio.Lock(), asyncio.Lock()
+        self._requests = 0
         self._credit_s = BURST_S
         self._reckoned = (time.monotonic(), time.process_time())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._requests += 1
+        try:
+            await self._answer_in_turn(scope, receive, send)
+        finally:
+            self._requests -= 1
+
+    async def _answer_in_turn(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_in_turn(message: Message) -> None:
             await send(message)
             if message.get("more_body"):  # a long export queues again for each piece
@@ -42,6 +52,7 @@ class Pace:
     def _rest_s(self) -> float:
         (then, spent_then), (now, spent) = self._reckoned, (time.monotonic(), time.process_time())
         self._reckoned = (now, spent)
-        credit_s = self._credit_s + (now - then) * CPU_SHARE - (spent - spent_then)
-        self._credit_s = min(max(credit_s, -LONGEST_REST_S * CPU_SHARE), BURST_S)
-        return max(-self._credit_s / CPU_SHARE, 0.0)
+        share = CROWD_SHARE if self._requests >= CROWD else USUAL_SHARE
+        credit_s = self._credit_s + (now - then) * share - (spent - spent_then)
+        self._credit_s = min(max(credit_s, -LONGEST_REST_S * share), BURST_S)
+        return max(-self._credit_s / share, 0.0)
