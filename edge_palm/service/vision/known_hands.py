@@ -17,15 +17,15 @@ class KnownHands:
         model = load_model(store.model_path())
         self.model_id = model.id
         self.matcher = Matcher(model)
-        self.gallery = self._read_all()
+        self.gallery = Gallery(lambda hand_id: self._intact(store.template, hand_id))
+        for hand_id, summary in store.summaries(self.model_id):
+            self.gallery.put(hand_id, summary)
 
     def attempt(self, claim: Sequence[str] | None, frames: int) -> Attempt:
         return Attempt(self.matcher, self.gallery, claim, self.config.strangers, frames)
 
-    def refresh(self, hand_ids: Sequence[str] | None) -> None:
-        if hand_ids is None:
-            self.gallery = self._read_all()
-        for hand_id in hand_ids or ():
+    def refresh(self, hand_ids: Sequence[str]) -> None:
+        for hand_id in hand_ids:
             if summary := self._intact(self._store.summary, hand_id):
                 self.gallery.put(hand_id, summary)
             else:
@@ -59,12 +59,6 @@ class KnownHands:
             template.to_bytes(),
             *((sample.to_bytes(), str(lesson.gate), lesson.forget) if lesson else ()),
         )
-
-    def _read_all(self) -> Gallery:
-        gallery = Gallery(lambda hand_id: self._intact(self._store.template, hand_id))
-        for hand_id, summary in self._store.summaries(self.model_id):
-            gallery.put(hand_id, summary)
-        return gallery
 
     def _intact(self, read: Callable[[str, str], bytes | None], hand_id: str) -> bytes | None:
         """One altered record shuts out its own hand, and nobody else."""
