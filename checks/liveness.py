@@ -1,6 +1,6 @@
 """Liveness in the simulated rig: how often a copy passes, and how often a live hand fails.
 
-python -m checks.liveness [--presentations 500] [--seed 100000]
+python -m checks.liveness [--presentations 500] [--seed 100000] [--only hand|screen|print|curved]
 
 Copies meet the weakest door: liveness alone, with no enrolled relief and no matcher to help.
 Live hands meet the strictest: enrolled live at one site, and matched with their relief at others.
@@ -68,30 +68,40 @@ def show(title: str, results: Counter[str]) -> None:
     print(f"{title:14} {results['live']:4} of {results.total()} passed  ({others})", flush=True)
 
 
+def copies_meet_target(bench: Bench, medium: str, seeds: range) -> bool:
+    results = Counter(show_copy(bench, medium, seed) for seed in seeds)
+    show(medium, results)
+    return results["live"] <= MOST_PASSING[medium] * len(seeds)
+
+
+def hands_meet_target(bench: Bench, seeds: range) -> bool:
+    indoors, sun = Counter[str](), Counter[str]()
+    for first in seeds[::VISITS_PER_HAND]:
+        hand = drawn(first // VISITS_PER_HAND)
+        hand_id = enrol(bench, hand, first)
+        visits = range(first, min(first + VISITS_PER_HAND, seeds.stop))
+        indoors.update(show_hand(bench, hand, hand_id, Site.indoors, seed) for seed in visits)
+        sun.update(show_hand(bench, hand, hand_id, Site.sunlit, seed) for seed in visits[::10])
+    show("hand, indoors", indoors)
+    show("hand, in sun", sun)
+    return indoors["live"] >= (1 - MOST_FAILING_INDOORS) * len(seeds)
+
+
 @click.command()
 @click.option("--presentations", default=500, help="Of each kind; a tenth as many in the sun.")
 @click.option("--seed", default=100_000)
-def main(presentations: int, seed: int) -> None:
+@click.option("--only", type=click.Choice(list(MEDIA)), multiple=True)
+def main(presentations: int, seed: int, only: tuple[str, ...]) -> None:
     cv2.setNumThreads(1)
-    seeds, met = range(seed, seed + presentations), True
+    seeds = range(seed, seed + presentations)
     with TemporaryDirectory() as folder, open_bench(Path(folder) / "state") as bench:
-        for medium, most in MOST_PASSING.items():
-            results = Counter(show_copy(bench, medium, each) for each in seeds)
-            show(medium, results)
-            met &= results["live"] <= most * presentations
-        indoors, sun = Counter[str](), Counter[str]()
-        for first in seeds[::VISITS_PER_HAND]:
-            hand = drawn(first // VISITS_PER_HAND)
-            visits = range(first, min(first + VISITS_PER_HAND, seeds.stop))
-            hand_id = enrol(bench, hand, first)
-            for each in visits:
-                indoors[show_hand(bench, hand, hand_id, Site.indoors, each)] += 1
-            for each in visits[::10]:
-                sun[show_hand(bench, hand, hand_id, Site.sunlit, each)] += 1
-        show("hand, indoors", indoors)
-        show("hand, in sun", sun)
-        met &= indoors["live"] >= (1 - MOST_FAILING_INDOORS) * presentations
-    sys.exit(not met)
+        met = [
+            hands_meet_target(bench, seeds)
+            if medium == "hand"
+            else copies_meet_target(bench, medium, seeds)
+            for medium in only or MEDIA
+        ]
+    sys.exit(not all(met))
 
 
 if __name__ == "__main__":

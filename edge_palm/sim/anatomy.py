@@ -45,6 +45,8 @@ class Anatomy:
     bends: np.ndarray
     lengths: np.ndarray
     widths: np.ndarray
+    bulges: np.ndarray  # [5, 2, 9]: how far each edge stands out, from root to tip
+    tips: np.ndarray  # how long the rounded end is, in widths
     palm: np.ndarray
     mounds: np.ndarray
 
@@ -54,12 +56,16 @@ class Anatomy:
             return mean + spread * rng.standard_normal(np.shape(mean)).clip(-2, 2)
 
         breadth = np.array([about(1, 0.03), 1])
+        taper = about(0, 0.09) + about(np.zeros((5, 1)), 0.09)
+        build = about(1, 0.05) * about(np.ones((5, 1)), 0.06) * (1 + taper * np.linspace(0, 1, 6))
         return cls(
             roots=about(_ROOTS, 0.5) * breadth,
             angles=about(_ANGLES, 0.025),
-            bends=about(np.zeros(5), 0.07) + np.array([0.25, 0, 0, 0, 0]),
-            lengths=about(_LENGTHS, 2.2) * about(1, 0.03),
-            widths=about(_WIDTHS, 0.7) * about(np.ones((5, 1)), 0.025) * about(1, 0.04),
+            bends=about(np.zeros(5), 0.13) + np.array([0.25, 0, 0, 0, 0]),
+            lengths=about(_LENGTHS, 3.2) * about(1, 0.03),
+            widths=_WIDTHS * build,
+            bulges=about(np.zeros((5, 2, 9)), 0.65),
+            tips=about(np.full(5, 0.68), 0.14),
             palm=about(_PALM, 1.0) * breadth,
             mounds=about(_MOUNDS, np.array([3, 3, 1, 0]) + 0.2 * abs(_MOUNDS) * [0, 0, 0, 1]),
         )
@@ -98,12 +104,14 @@ class Anatomy:
         return cv2.GaussianBlur(height, (0, 0), 1.3)  # light spreads under the skin
 
     def _finger_outline(self, finger: int) -> np.ndarray:
-        straight = 1 - 0.55 * self.widths[finger, -1] / self.lengths[finger]
+        straight = 1 - self.tips[finger] * self.widths[finger, -1] / self.lengths[finger]
         arc = np.linspace(0, np.pi / 2, 9)
-        along = np.r_[np.linspace(0, straight, 12), straight + (1 - straight) * np.sin(arc)]
+        along = np.r_[np.linspace(0, straight, 24), straight + (1 - straight) * np.sin(arc)]
         axis, half = self.across_finger(finger, along)
-        half *= np.r_[np.ones(12), np.cos(arc)][:, None]
-        return np.r_[axis + half, (axis - half)[::-1]]
+        closing = np.r_[np.ones(24), np.cos(arc)]
+        spread = np.exp(-0.5 * ((along[:, None] - np.linspace(0, 1, 9)) * 14) ** 2)
+        right, left = closing * (1 + self.bulges[finger] @ spread.T / np.hypot(*half.T))
+        return np.r_[axis + half * right[:, None], (axis - half * left[:, None])[::-1]]
 
 
 def _rounded(corners: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from edge_palm.sim.surface import PAINT_PX, PAINT_PX_PER_MM, SHEET_MM, Surface, 
 
 # Weeks after which nothing would be left. Far faster than life, so that learning has work to do.
 WRINKLES_LAST_WEEKS = (17, 23)  # from one hand to another
-SHAPE_LASTS_WEEKS = 30
+SHAPE_LASTS_WEEKS = 22
 
 _PALE, _DARK = np.array([178, 196, 236]), np.array([84, 112, 160])  # B, G, R
 _CREASE_TINT = (1.1, 1.15, 0.85)  # lines are redder than the skin around them
