@@ -100,52 +100,60 @@ def the_stop_hook_needs_neither_configuration_nor_store_nor_key() -> None:
         sh(f"systemctl stop edge-palm; mv {KEY}.away {KEY}; umount {STATE}")
 
 
-def _exit_works_despite(damage: str, repair: str) -> str:
+def _exit_works_despite(damage: str, repair: str) -> None:
     sh(f"systemctl stop edge-palm && {damage}")
     try:
         configure()
         Relay().release_by_exit_button()
         wait_for(lambda: "store" in faults(), "a store fault")
-        return status()["faults"]["store"]
     finally:
         sh(f"systemctl stop edge-palm && {repair}")
 
 
-def the_exit_button_works_without_the_key() -> str:
-    return _exit_works_despite(f"mv {KEY} {KEY}.away", f"mv {KEY}.away {KEY}")
+def the_exit_button_works_without_the_key() -> None:
+    _exit_works_despite(f"mv {KEY} {KEY}.away", f"mv {KEY}.away {KEY}")
 
 
-def the_exit_button_works_on_a_read_only_disk() -> str:
-    return _exit_works_despite(f"mount -o bind,ro {STATE} {STATE}", f"umount {STATE}")
+def the_exit_button_works_on_a_read_only_disk() -> None:
+    _exit_works_despite(f"mount -o bind,ro {STATE} {STATE}", f"umount {STATE}")
+
+
+def the_exit_button_works_with_the_state_folder_gone() -> None:
+    _exit_works_despite(f"mv {STATE} {STATE}.away", f"mv {STATE}.away {STATE}")
 
 
 def the_sandbox_admits_a_camera_and_the_door_survives_its_unplugging() -> None:
-    configure(rest='[camera]\nkind = "usb"\nwidth = 320\nheight = 240\nfps = 5')
-    door, driver = unit("MainPID"), Path("/sys/bus/platform/drivers/vivid")
+    def plug(action: str) -> None:
+        Path("/sys/bus/platform/drivers/vivid", action).write_text("vivid.0")
+
+    def times_ready() -> int:
+        return sh("journalctl -u edge-palm").count("vision is ready")
+
+    configure(rest='[camera]\nkind = "usb"\nwidth = 320\nheight = 180\nfps = 5')
+    door = unit("MainPID")
     sh("modprobe vivid n_devs=1 node_types=0x1 num_inputs=1 input_types=0")
-    wait_for(lambda: status()["camera_ready"], "frames")
-    (driver / "unbind").write_text("vivid.0")
-    wait_for(lambda: not status()["camera_ready"], "the unplugging noticed")
-    (driver / "bind").write_text("vivid.0")
-    wait_for(lambda: status()["camera_ready"], "frames again")
+    wait_for(times_ready, "the camera open")
+    plug("unbind")
+    wait_for(lambda: "/dev/video0" in status()["faults"].get("camera", ""), "the loss noticed")
+    before = times_ready()
+    plug("bind")
+    wait_for(lambda: times_ready() > before, "the camera open again")
     assert unit("MainPID") == door
 
 
 def the_exit_button_works_while_vision_is_frozen() -> None:
-    os.kill(int(sh(f"pgrep -P {unit('MainPID')} -f service.vision")), signal.SIGSTOP)
+    freeze = f"pkill -STOP --echo --parent {unit('MainPID')} -f service.vision"
+    wait_for(lambda: sh(freeze, check=False), "a vision process")
     Relay().release_by_exit_button()
     sh("edge-palm lock")
     Relay().wait_until_off()
 
 
-def doctor_finds_only_the_clock_and_moves_nothing() -> None:
-    wait_for(lambda: status()["camera_ready"], "frames")
+def doctor_reads_the_camera_and_the_pins_and_moves_nothing() -> None:
     before = Relay().changes
-    running = sh("sudo edge-palm doctor", check=False)
-    stopped = sh("systemctl stop edge-palm; sudo edge-palm doctor --wait 0", check=False)
-    print(running, stopped, sep="\n\n")
-    assert set(re.findall(r"^fix +(\w+)", running, re.M)) <= {"clock"}
-    assert set(re.findall(r"^fix +(\w+)", stopped, re.M)) - {"clock"} == {"service"}
+    report = sh("systemctl stop edge-palm; sudo edge-palm doctor --wait 0", check=False)
+    sound = {"configuration", "camera", "pins", "boot", "permissions", "store", "model"}
+    assert sound <= set(re.findall(r"^ok +(\w+)", report, re.M)), report
     assert Relay().changes == before
 
 
@@ -217,9 +225,10 @@ STEPS: list[Callable[[], str | None]] = [
     the_stop_hook_needs_neither_configuration_nor_store_nor_key,
     the_exit_button_works_without_the_key,
     the_exit_button_works_on_a_read_only_disk,
+    the_exit_button_works_with_the_state_folder_gone,
     the_sandbox_admits_a_camera_and_the_door_survives_its_unplugging,
     the_exit_button_works_while_vision_is_frozen,
-    doctor_finds_only_the_clock_and_moves_nothing,
+    doctor_reads_the_camera_and_the_pins_and_moves_nothing,
     the_keypad_is_grabbed_and_heard,
     an_upgrade_keeps_people_key_and_settings,
     a_release_that_does_not_start_is_taken_back,
@@ -234,7 +243,7 @@ def main() -> None:
         try:
             print(f"PASS {title}", *filter(None, [step()]), sep=": ")
         except Exception:
-            print(f"FAIL {title}\n{traceback.format_exc()}{sh('journalctl -u edge-palm -n 40')}")
+            print(f"FAIL {title}\n{traceback.format_exc()}{sh('journalctl -u edge-palm -n 20')}")
     print("DONE")
 
 
