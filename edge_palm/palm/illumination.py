@@ -9,6 +9,7 @@ GRID = 32  # cells a side: light varies slowly, so it is solved on cells of 4 pi
 SMOOTHNESS = 0.08  # the paper's λ, in cells²
 CONTRAST_FLOOR = 0.04  # flat skin has no Weber contrast, and λ/ρ must stay finite
 SWEEPS = 12  # Jacobi sweeps; they end within 2% of the exact solution
+NEARBY = 17  # pixels across, over which contrast is evened out
 
 
 def _neighbours() -> np.ndarray:
@@ -22,10 +23,13 @@ NEIGHBOURS = _neighbours()
 
 
 def normalise(crop: np.ndarray) -> np.ndarray:
-    """Reflectance − 1, float32 [128, 128], of a uint8 crop."""
+    """Reflectance − 1 at an even contrast, float32 [128, 128], of a uint8 crop."""
     image = crop.astype(np.float32) + 1
     light = illuminance(cv2.resize(image, (GRID, GRID), interpolation=cv2.INTER_AREA))
-    return image / cv2.resize(light, (CROP, CROP)) - 1
+    lines = image / cv2.resize(light, (CROP, CROP)) - 1
+    # Not in the paper: without it, a few deep creases outweigh all the rest on other cameras.
+    local = cv2.blur(lines * lines, (NEARBY, NEARBY))
+    return lines / np.sqrt(local + (0.1 * float(local.mean()) + 1e-6))
 
 
 def illuminance(cells: np.ndarray) -> np.ndarray:

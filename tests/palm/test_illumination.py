@@ -39,4 +39,4 @@ def test_a_slope_of_light_is_removed():
 
 @pytest.mark.parametrize("level", [0, 128, 255])
 def test_flat_skin_has_no_reflectance_pattern(level):
-    assert np.abs(normalise(np.full((128, 128), level, np.uint8))).max() < 1e-5
+    assert np.abs(normalise(np.full((128, 128), level, np.uint8))).max() < 1e-3

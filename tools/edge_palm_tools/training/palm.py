@@ -20,7 +20,7 @@ SIZES = (128, 256, 384, 512)  # of the embedding
 NEAR_ENOUGH = 1.1  # the smallest size whose error is within this factor of the best is kept
 HELD_OUT = 0.25  # the share of hands on which the size is chosen
 RIDGE = 0.05
-JITTER_DEGREES, JITTER_SCALE, JITTER_PIXELS = 2.0, 0.03, 2.0  # a crop's usual unsteadiness
+JITTER_DEGREES, JITTER_SCALE, JITTER_PIXELS = 4.0, 0.06, 4.0  # a crop's usual unsteadiness
 BATCH = 100  # crops at a time
 MOST_HELD_OUT = 2000  # crops; their pairs grow with the square
 
