@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from edge_palm.hand import Origin, Side
-from edge_palm.matching import MAX_FRAMES, Attempt, Gallery, Template
+from edge_palm.matching import MAX_FRAMES, Attempt, Gallery, Matcher, Template
 from edge_palm.matching.confidence import CERTAIN, FINGER_BONUS, best_of, threshold
 from edge_palm.matching.probe import Probe
 from edge_palm.palm.embedding import unit
@@ -107,6 +107,10 @@ def test_noisy_frames_that_fail_alone_pass_together(matcher, templates):
 
 
 def test_fingers_help_a_doubtful_palm_only_if_they_are_that_hands(matcher, templates):
+    # Drawn fingers are more alike than real ones, so the vote gets the tighter threshold.
+    strict = replace(matcher.model.fingers, accept=matcher.model.fingers.update)
+    matcher = Matcher(replace(matcher.model, fingers=strict))
+
     def confidence(picture, fingers):
         return matcher.confidence(Probe(Still(picture, fingers)), templates["1"])
 

@@ -68,8 +68,10 @@ def test_a_palm_matches_itself_turned_scaled_and_moved(degrees, scale, right, do
 
 
 def test_the_second_look_rescues_a_crop_of_another_scale():
-    probe, template = warp(crop(1, 1), 0, 0.85), blocks(crop(1))[None]
-    assert Windows(probe).scores(template)[0] + 0.2 < PalmProbe(probe).scores(template)[0]
+    template = blocks(crop(1))[None]
+    smaller = (warp(crop(1, 1), 0, scale) for scale in np.arange(1, 0.7, -0.005))
+    probe = next(picture for picture in smaller if Windows(picture).scores(template) < 2.5)
+    assert PalmProbe(probe).scores(template) > 2.9
 
 
 def framed(picture):

@@ -1,0 +1,76 @@
+"""The architecture: which package may import which."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parents[1] / "edge_palm"
+SHARED = {"arrays", "errors", "network"}
+MAY_IMPORT = {
+    "photos": set(),
+    "config": set(),
+    "hand": set(),
+    "palm": set(),
+    "fingers": set(),
+    "door": set(),
+    "model": {"fingers"},
+    "matching": {"hand", "palm", "fingers", "model"},
+    "liveness": {"hand", "hardware.camera"},
+    "store": {"door"},
+    "hardware": {"config"},
+    "sim": {"hardware.camera"},
+    **{name: set() for name in SHARED},
+}
+MAY_IMPORT["service"] = set(MAY_IMPORT)
+MAY_IMPORT["doctor"] = set(MAY_IMPORT)
+MAY_IMPORT["cli"] = set(MAY_IMPORT)
+
+PURE = ["hand", "palm", "fingers", "matching", "liveness", "door"]
+PURE_LIBRARIES = {
+    *("collections", "dataclasses", "datetime", "enum", "functools", "itertools", "math"),
+    *("random", "re", "statistics", "typing", "cv2", "numpy", "edge_palm"),
+}
+CLOCKS_AND_FILES = {"now", "today", "utcnow", "open", "print", "imread", "imwrite", "load", "save"}
+TOOLS_ONLY = {"edge_palm_tools", "checks", "tests", "scipy", "matplotlib", "sklearn", "tqdm"}
+
+
+def nodes(part):
+    for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]:
+        yield from ast.walk(ast.parse(path.read_text("utf-8")))
+
+
+def imported(part):
+    for node in nodes(part):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_every_part_has_its_place():
+    assert {path.stem for path in PACKAGE.glob("[a-z]*")} - {"py"} == set(MAY_IMPORT)
+
+
+@pytest.mark.parametrize("part", MAY_IMPORT)
+def test_imports_go_one_way(part):
+    allowed = tuple(f"edge_palm.{name}." for name in {part, *SHARED, *MAY_IMPORT[part]})
+    ours = [name for name in imported(part) if name.startswith("edge_palm.")]
+    assert [name for name in ours if not f"{name}.".startswith(allowed)] == []
+    assert not {name.split(".")[0] for name in imported(part)} & TOOLS_ONLY
+
+
+@pytest.mark.parametrize("part", PURE)
+def test_the_core_does_no_input_or_output_and_reads_no_clock(part):
+    assert {name.split(".")[0] for name in imported(part)} <= PURE_LIBRARIES
+    called = [node.func for node in nodes(part) if isinstance(node, ast.Call)]
+    assert not {getattr(f, "attr", getattr(f, "id", None)) for f in called} & CLOCKS_AND_FILES
+
+
+def test_the_process_that_holds_the_relay_loads_no_numerical_library():
+    modules = ["daemon.process", "web.app", "mqtt.bridge"]
+    script = "".join(f"import edge_palm.service.{module};" for module in modules)
+    script += "import sys; print({'numpy', 'cv2', 'PIL'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
