@@ -44,10 +44,13 @@ def _copy_photos(folder: Path) -> list[list[str]]:
         return [[photo.name for photo in photos] for photos in drawn]
     coep = Path(os.environ["EDGE_PALM_DATA"], "coep")
     by_hand = defaultdict(list)
-    for row in csv.DictReader((coep / "all.csv").read_text().splitlines()):
+    for row in csv.DictReader((coep / "test.csv").read_text().splitlines()):
         by_hand[row["subject"]].append(coep / row["path"])
     chosen = [photos[:SHOTS] for photos in by_hand.values() if len(photos) >= SHOTS][:HANDS]
-    return [[Path(shutil.copy(photo, folder)).name for photo in photos] for photos in chosen]
+    return [
+        [shutil.copy(photo, folder / f"{hand}-{photo.name}").name for photo in photos]
+        for hand, photos in enumerate(chosen)
+    ]
 
 
 def _decide(python: list[object], folder: Path, state: Path, hands: list[list[str]]) -> list[dict]:

@@ -168,7 +168,7 @@ class MqttConfig:
     username: str | None = None
     password: str | None = field(default=None, repr=False)
     id: str | None = None  # the door's name in topics; None is the host name
-    discovery_prefix: str = "homeassistant"
+    discovery_prefix: str = "homeassistant"  # empty turns discovery off
     remote_unlock: bool = False
 
     def __post_init__(self) -> None:
@@ -178,7 +178,7 @@ class MqttConfig:
             raise ValueError('give only the broker\'s name or address, as in host = "broker.local"')
         if self.id is not None and not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", self.id):
             raise ValueError("id may hold only letters, digits, - and _")
-        if not re.fullmatch(r"[\w-]+(/[\w-]+)*", self.discovery_prefix):
+        if not re.fullmatch(r"([\w-]+(/[\w-]+)*)?", self.discovery_prefix):
             raise ValueError("discovery_prefix may hold only letters, digits, -, _ and /")
         if self.password is not None and self.username is None:
             raise ValueError("a password needs a username")

@@ -28,9 +28,9 @@ OPTIONAL = {
 }
 
 
-def discovery(door_open=False):
+def discovery(door_open=False, prefix="homeassistant"):
     status = SimpleNamespace(name="Front #1/+", door_open=door_open)
-    return discovery_messages("homeassistant", Topics("front"), status)
+    return discovery_messages(prefix, Topics("front"), status)
 
 
 def command(tickets, **changes):
@@ -48,6 +48,10 @@ def test_discovery_uses_only_what_home_assistant_documents():
 
 def test_a_door_without_a_sensor_withdraws_that_entity():
     assert discovery(None)["homeassistant/binary_sensor/edge-palm-front/door/config"] == ""
+
+
+def test_an_empty_prefix_turns_discovery_off():
+    assert discovery(prefix=MqttConfig(discovery_prefix="").discovery_prefix) == {}
 
 
 def test_the_host_name_is_the_default_id_and_is_made_safe_for_topics(monkeypatch):

@@ -22,6 +22,8 @@ ALARMS = {  # name, device class
 
 def discovery_messages(prefix: str, topics: Topics, status: Status) -> dict[str, str]:
     """Payloads by topic. An empty one removes the entity of a part that is not fitted."""
+    if not prefix:
+        return {}
     node = f"edge-palm-{topics.door_id}"
     software = {"sw_version": version("edge-palm")}
     shared = {
