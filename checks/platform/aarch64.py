@@ -27,6 +27,7 @@ def check_aarch64(work: Path, scratch: Path) -> bool:
     python = [
         *in_root(root),
         *("/qemu-aarch64-static", "-cpu", "cortex-a72", "-E", "PYTHONPATH=/opt/py"),
+        *("-E", "USER=root"),  # nothing is configured in this root, not even its users
         *("-E", f"LD_LIBRARY_PATH={LIBRARIES}/blas:{LIBRARIES}/lapack", "/usr/bin/python3"),
     ]
     versions = (

@@ -129,7 +129,7 @@ def the_sandbox_admits_a_camera_and_the_door_survives_its_unplugging() -> None:
     def times_ready() -> int:
         return sh("journalctl -u edge-palm").count("vision is ready")
 
-    configure(rest='[camera]\nkind = "usb"\nwidth = 320\nheight = 180\nfps = 5')
+    configure(rest='[camera]\nkind = "usb"\nwidth = 640\nheight = 360\nfps = 5')
     door = unit("MainPID")
     sh("modprobe vivid n_devs=1 node_types=0x1 num_inputs=1 input_types=0")
     wait_for(times_ready, "the camera open")
