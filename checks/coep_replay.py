@@ -2,7 +2,8 @@
 
     python -m checks.coep_replay DATA/coep/test.csv
 
-Then the halves change places. A photo that is unusable, or whose hand could not be enrolled,
+The fingers are fitted on the other half, and then the halves change places.
+A photo that is unusable, or whose hand could not be enrolled,
 counts as refused. Exits with 1 if a photo opens the door as someone else.
 """
 
@@ -13,9 +14,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from checks.real_sets import folds
 from checks.replaying import ReplayUnit
 from edge_palm.errors import EdgePalmError
-from edge_palm.model.identity import model_id
 from edge_palm_tools.datasets import read_entries
 
 ENROLLED_FROM = 2  # photos
@@ -48,15 +49,15 @@ def replay(unit: ReplayUnit, photos: Mapping[str, list[Path]], half: Sequence[st
 
 
 def main(manifest: Path) -> int:
-    photos = defaultdict(list)
-    for entry in read_entries(manifest):
+    entries, photos = read_entries(manifest), defaultdict(list)
+    for entry in entries:
         photos[entry.subject].append(entry.path)
-    subjects = list(photos)
     total: Counter[str] = Counter({"wrongly granted": 0})
-    for half in (subjects[: len(subjects) // 2], subjects[len(subjects) // 2 :]):
+    for half, matcher in folds(entries):
         with TemporaryDirectory() as scratch:
-            total.update(replay(ReplayUnit(Path(scratch)), photos, half))
-    print(f"model {model_id(None)}")
+            unit = ReplayUnit(Path(scratch))
+            unit.use(matcher.model)
+            total.update(replay(unit, photos, sorted(half)))
     for what, count in sorted(total.items()):
         print(f"{count:5} {what}")
     print(f"{total['true photos granted'] / total['true photos']:.1%} of true photos granted")

@@ -104,7 +104,7 @@ def drifting_hands() -> dict[str, Hand]:
 
 def hijack(label: str, matcher: Matcher, hands: dict[str, Hand]) -> bool:
     """The attacker has a fresh picture of the victim's palm, and fades it into their own."""
-    names, highest, lessons = list(hands), [], 0
+    names, highest, lessons = [name for name in hands if any(hands[name].probes)], [], 0
     for victim, attacker in zip(names[:HIJACKS], names[2 : HIJACKS + 2], strict=True):
         door = Door(matcher, enrol_all(matcher, {victim: hands[victim]}), learns=True)
         own = [view for view in hands[attacker].enrolled + hands[attacker].probes if view]

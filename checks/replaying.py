@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from edge_palm.model.file import Model
 from edge_palm.service.operations.connect import connect
 from edge_palm.service.operations.hands import Enrolment
 from edge_palm.service.operations.jobs.enrolment import enrol_from_photos
+from edge_palm.service.operations.jobs.templates import change_model
 from edge_palm.store.reader import Store
 from edge_palm.store.records import Event
 
@@ -35,6 +37,11 @@ class ReplayUnit:
     @property
     def log(self) -> Path:
         return self.folder / "log"
+
+    def use(self, model: Model) -> None:
+        (file := self.folder / "fold.model").write_bytes(model.to_bytes())
+        with connect(self.state, "check") as manager:
+            change_model(manager, file)
 
     def enrol(self, name: str, photos: Sequence[Path]) -> None:
         with connect(self.state, "check") as manager:

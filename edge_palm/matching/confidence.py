@@ -11,9 +11,9 @@ import numpy as np
 STRANGERS = 1e-5  # the default share of strangers' attempts that may open the door
 LOWEST_THRESHOLD = 6.0
 
-# Learned samples lift a hand at most this far above what its enrolment samples alone give. If an
-# attacker does teach the door another hand, that hand must still resemble the enrolled one.
-LEASH = 3.0
+# Learned samples count only for a hand that reaches this against the enrolment samples alone. If an
+# attacker does teach the door their own hand, it still has one chance in a thousand at best.
+RESEMBLANCE = 3.0
 
 # Half of the allowed chance goes to the palm alone, and half to palms whose fingers win the vote.
 # The vote is set to pass 1 stranger in 100, but that travels badly to other cameras. At a third,

@@ -7,7 +7,7 @@ import numpy as np
 
 from edge_palm.fingers import FingerTemplate, describe, majority
 from edge_palm.hand import Origin, Side
-from edge_palm.matching.confidence import LEASH, best_of, fingers_count, fused
+from edge_palm.matching.confidence import RESEMBLANCE, best_of, fingers_count, fused
 from edge_palm.matching.probe import Probe, View
 from edge_palm.matching.template import Gate, Template
 from edge_palm.model.file import Model
@@ -66,7 +66,10 @@ class Matcher:
         """Palm and fingers together, for one of `looks` looks at the hand."""
         rarities = self.rarities(probe, template)
         confidence = best_of(rarities, looks)
+        resemblance = best_of(rarities[: template.enrolled], looks)
+        if resemblance < RESEMBLANCE:
+            return float(min(confidence, resemblance))
         if fingers_count(confidence):
             vote = majority(template.fingers.scores(self.model.fingers, probe.fingers))
             confidence = fused(confidence, vote >= self.model.fingers.accept)
-        return float(min(confidence, best_of(rarities[: template.enrolled], looks) + LEASH))
+        return float(confidence)
