@@ -126,7 +126,7 @@ install_or_upgrade() {
     boot_lines=$(EDGE_PALM_CONFIG=$SETTINGS/config.toml "$release/bin/python" -I -m edge_palm.hardware.boot)
     set_boot_lines "$boot_lines"
     # The board's own watchdog resets a hung kernel, and with it the pins. A Pi allows 15 s at most.
-    printf '[Manager]\nRuntimeWatchdogSec=10\n' | put $WATCHDOG
+    printf '[Manager]\nRuntimeWatchdogSec=15\n' | put $WATCHDOG
     ln -sfn $CURRENT/bin/edge-palm $COMMAND
     if [[ -n $extras ]]; then ln -sfn $CURRENT/bin/edge-palm-tools $COMMAND-tools; else rm -f $COMMAND-tools; fi
 

@@ -11,7 +11,10 @@ from edge_palm.sim import save_photos
 INSTALL = "/srv/source/systemd/install.sh"
 PYTHON = "/opt/edge-palm/current/bin/python"
 KEPT = ("etc/edge-palm/store.key", "etc/edge-palm/config.toml", "boot/firmware/config.txt")
-DROP_IN = "etc/systemd/system/service.d/emulated.conf"  # Python starts ten times slower or more
+PATIENCE = {  # emulated on a busy host, all is a hundred times slower; the unit's watchdog stays
+    "system/service.d": "[Service]\nTimeoutStartSec=600\nTimeoutStopSec=120\n",
+    "system.conf.d": "[Manager]\nRuntimeWatchdogSec=60\n",
+}
 BOOT_LIMIT_S = 2 * 3600
 
 
@@ -59,15 +62,16 @@ def _add_scenario(root: Path, scratch: Path) -> None:
     (served / "photos").mkdir()
     for number, photo in enumerate(save_photos(scratch, 7, shots=range(2))):
         shutil.copy(photo, served / f"photos/{number}.jpg")
-    (root / DROP_IN).parent.mkdir()
-    (root / DROP_IN).write_text("[Service]\nTimeoutStartSec=600\nTimeoutStopSec=120\n")
+    for folder, settings in PATIENCE.items():
+        (root / "etc/systemd" / folder).mkdir(exist_ok=True)
+        (root / "etc/systemd" / folder / "emulated.conf").write_text(settings)
     run(*in_root(root), "systemctl", "enable", "/srv/source/checks/platform/guest/scenario.service")
 
 
 def _boot(root: Path, disk: Path, log: Path) -> bool:
     run("mkfs.ext4", "-q", "-d", root, disk, "6G")
     (kernel,), (initrd,) = root.glob("boot/vmlinuz-*"), root.glob("boot/initrd.img-*")
-    qemu = "qemu-system-x86_64 -accel tcg -cpu Nehalem -m 2048 -nic none"
+    qemu = "qemu-system-x86_64 -accel tcg -cpu Nehalem -m 2048 -nodefaults"
     command = [
         *("timeout", str(BOOT_LIMIT_S), *qemu.split(), "-display", "none", "-device", "i6300esb"),
         *(

@@ -194,7 +194,7 @@ def a_hung_kernel_is_reset() -> None:
         wait_until_ready()
         assert (names(), Relay().changes) == (["Resident"], 0)
         return
-    assert sh("cat /sys/class/watchdog/watchdog0/timeout") == "10"
+    assert "RuntimeWatchdogSec=15" in sh("systemd-analyze cat-config systemd/system.conf")
     HUNG.touch()
     os.sync()
     Path("/proc/sysrq-trigger").write_text("c")
