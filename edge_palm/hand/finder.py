@@ -31,7 +31,14 @@ class HandFinder:
         poses = self._hands(frame, zoom=1) or self._hands(frame, CLOSE_UP_ZOOM)
         if len(poses) > 1:
             return Unusable(Reason.TWO_HANDS, poses[0].landmarks)
-        return _judge(frame, poses[0]) if poses else Unusable(Reason.NO_HAND)
+        if not poses:
+            return Unusable(Reason.NO_HAND)
+        seen = _judge(frame, poses[0])
+        if isinstance(seen, Unusable) and seen.reason is Reason.BACK_OF_HAND:
+            # The detector's framing is rough, and now and then misleads the network as to the side.
+            again = self.track(frame, poses[0].landmarks)
+            return again if isinstance(again, Sighting) else seen
+        return seen
 
     def track(self, frame: np.ndarray, landmarks: np.ndarray) -> Sighting | Unusable:
         """Looks only where the hand was a moment ago, in a third of the time."""

@@ -34,6 +34,10 @@ def test_a_hand_gives_the_same_palm_and_five_fingers_at_any_turn(finder, sightin
     assert all(traced(seen))
 
 
+def test_a_palm_is_not_called_a_back_on_the_detectors_framing_alone(finder):
+    assert finder.find(photo(DrawnHand.numbered(34, "left"), 2)).side is Side.LEFT
+
+
 def test_another_hand_gives_another_palm(finder, sighting):
     assert likeness(finder.find(photo(4, pose=Pose())), sighting) < SAME_PALM
 
