@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from edge_palm.errors import EdgePalmError
+from edge_palm.hand.texture import Texture
 from edge_palm.matching.attempt import Attempt
 from edge_palm.matching.gallery import Gallery
 from edge_palm.matching.matcher import Matcher
@@ -15,6 +16,7 @@ from edge_palm.palm.second_look import PalmProbe
 
 MIN_ENROLLED, MAX_ENROLLED = 2, 8
 SAME_HAND = 5.5  # the rarity that two samples need: a stranger's photo slips in once in 100,000
+LEAST_WRINKLES = 0.0026  # contrast; real hands have 0.0036 or more, an average of many palms 0.002
 
 
 class EnrolmentError(EdgePalmError):
@@ -47,6 +49,8 @@ def check_enrolment(matcher: Matcher, samples: Sequence[View], gallery: Gallery)
     # Anything matches its own copy, so a copy is no evidence that the picture shows a palm.
     if all(np.array_equal(a.crop, b.crop) for a, b in combinations(samples, 2)):
         raise EnrolmentError("the photos are one and the same picture; take another of the hand")
+    if max(Texture.of(sample.crop).wrinkles for sample in samples) < LEAST_WRINKLES:
+        raise EnrolmentError("the palm shows too little fine detail; take sharper photos")
     _check_one_hand(matcher, samples)
     for sample in samples:
         match = Attempt(matcher, gallery).add(sample, live=False)
