@@ -31,7 +31,8 @@ from edge_palm.service.operations import credentials, journal
 from edge_palm.service.operations.work import Work
 from edge_palm.service.web.passwords import hash_password
 from edge_palm.store.records import NewEvent
-from tests.web.helpers import PASSWORD, eventually, free_port, listens
+from tests.waiting import eventually, free_port
+from tests.web.helpers import PASSWORD, listens
 
 PAGE_TARGET_MS = 200
 GROWTH_TARGET = 1.5

@@ -1,6 +1,5 @@
 """What several commands share."""
 
-import getpass
 import os
 from pathlib import Path
 
@@ -19,4 +18,5 @@ config_option = click.option(
 
 def actor() -> str:
     """Who is at the keyboard, for the event log."""
-    return f"cli:{os.environ.get('SUDO_USER') or getpass.getuser()}"
+    name = os.environ.get("SUDO_USER") or os.environ.get("USER")
+    return f"cli:{name or os.getuid()}"

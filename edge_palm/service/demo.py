@@ -81,7 +81,7 @@ class DemoDoor:
         live.start_enrolment(RESIDENT, False, "demo")
         self.play("resident")
         ended = self.wait_for(
-            "the enrolment", lambda: (it := live.enrolment()) and not it.running and it
+            "the enrolment", lambda: it if (it := live.enrolment()) and not it.running else None
         )
         if ended.phase is not Phase.DONE:
             raise DemoError(f"the enrolment failed: {ended.advice}")

@@ -10,7 +10,7 @@ KEY_CREDENTIAL = "store-key"
 
 def state_folder() -> Path:
     """The folder named in the environment, else an installed unit's, else the user's own."""
-    if named := os.environ.get("EDGE_PALM_STATE") or os.environ.get("STATE_DIRECTORY"):
+    if named := os.environ.get("EDGE_PALM_STATE"):
         return Path(named).expanduser().absolute()
     if SYSTEM_FOLDER.exists():
         return SYSTEM_FOLDER

@@ -5,25 +5,16 @@ import re
 import signal
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
 from edge_palm.service.control import daemon_runs, remote_live
 from tests.daemon import wired_run
+from tests.waiting import PATIENCE_S, eventually
 
-PATIENCE_S = 60
 GARBAGE = b"not a database" * 1000
 SIMULATED = 'kind = "simulated"'
 UNPLUGGED = 'kind = "usb"\npath = "no-such-camera"'
-
-
-def eventually(probe):
-    deadline = time.monotonic() + PATIENCE_S
-    while not (found := probe()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return found
 
 
 def alive(pid):

@@ -20,7 +20,8 @@ from edge_palm.service.demo import RESIDENTS_HAND
 from edge_palm.sim import save_photos
 from edge_palm.store.errors import StoreFault
 from edge_palm.store.writer import Writer
-from tests.daemon.processes import SIMULATED, eventually
+from tests.daemon.processes import SIMULATED
+from tests.waiting import eventually
 
 
 @pytest.fixture

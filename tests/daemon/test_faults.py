@@ -17,8 +17,9 @@ from edge_palm.service.daemon import live_door
 from edge_palm.service.daemon.process import Daemon
 from edge_palm.store.reader import Store
 from edge_palm.store.writer import Writer
-from tests.daemon.processes import GARBAGE, PATIENCE_S, SIMULATED, alive, eventually
+from tests.daemon.processes import GARBAGE, SIMULATED, alive
 from tests.hardware.fake_lgpio import FakeLgpio
+from tests.waiting import PATIENCE_S, eventually
 
 
 def events(unit, kind):

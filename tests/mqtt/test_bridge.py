@@ -20,16 +20,9 @@ from edge_palm.service.mqtt import bridge, connection
 from edge_palm.service.operations import journal, people
 from edge_palm.store.errors import StoreFault
 from edge_palm.store.records import NewEvent
-from tests.mqtt.broker import (
-    PASSWORD,
-    USERNAME,
-    Broker,
-    Listener,
-    eventually,
-    free_port,
-    needs_mosquitto,
-)
+from tests.mqtt.broker import PASSWORD, USERNAME, Broker, Listener, needs_mosquitto
 from tests.mqtt.home_assistant import HomeAssistant
+from tests.waiting import eventually, free_port
 
 pytestmark = needs_mosquitto
 COMMAND = "edge-palm/front/command"

@@ -4,7 +4,8 @@ from edge_palm.config import ConsoleConfig
 from edge_palm.service.demo import demo_door
 from edge_palm.service.operations import credentials
 from edge_palm.service.web.passwords import hash_password
-from tests.web.helpers import PASSWORD, eventually, free_port, listens
+from tests.waiting import eventually, free_port
+from tests.web.helpers import PASSWORD, listens
 
 
 @pytest.fixture(scope="module")

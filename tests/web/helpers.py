@@ -1,33 +1,19 @@
 """A console on loopback, and clients for it."""
 
 import socket
-import time
 from contextlib import contextmanager
 
 import httpx
 
 from edge_palm.service.web.passwords import issue_token
+from tests.waiting import PATIENCE_S
 
 PASSWORD = "correct horse battery"
-PATIENCE_S = 120
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def listens(port):
     with socket.socket() as client:
         return client.connect_ex(("127.0.0.1", port)) == 0
-
-
-def eventually(probe):
-    deadline = time.monotonic() + PATIENCE_S
-    while not (found := probe()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
-    return found
 
 
 def url_of(door):

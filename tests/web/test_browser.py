@@ -10,7 +10,8 @@ from edge_palm.door.access import Refusal
 from edge_palm.service.demo import RESIDENT, STRANGERS_HAND
 from edge_palm.service.operations import people
 from edge_palm.sim import save_photos
-from tests.web.helpers import PASSWORD, PATIENCE_S, last_event, url_of
+from tests.waiting import PATIENCE_S
+from tests.web.helpers import PASSWORD, last_event, url_of
 
 playwright = pytest.importorskip("playwright.sync_api", reason="install edge-palm[browser]")
 expect = playwright.expect

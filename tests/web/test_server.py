@@ -12,7 +12,8 @@ from edge_palm.cli import main
 from edge_palm.config import ConsoleConfig
 from edge_palm.service.demo import demo_door
 from edge_palm.service.web.server import serve
-from tests.web.helpers import PASSWORD, client, eventually, free_port, listens, signed_in
+from tests.waiting import eventually, free_port
+from tests.web.helpers import PASSWORD, client, listens, signed_in
 
 
 @pytest.fixture(scope="module")

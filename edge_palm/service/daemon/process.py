@@ -127,7 +127,10 @@ class Daemon:
 
     def _start_listening(self, stack: ExitStack) -> None:
         parts = self._parts
-        take_code = partial(self._deciding.post, parts.gatekeeper.take_code)
+
+        def take_code(code: str) -> None:
+            self._deciding.post(parts.gatekeeper.take_code, code)
+
         keypad_fault = partial(parts.faults.report, "keypad")
         stack.enter_context(Keypad(self._config.keypad, take_code, keypad_fault))
         handlers: dict[str, Callable[..., object]] = {
