@@ -26,6 +26,8 @@ REACH = 9  # steps each way
 VALUES = 2 * SAMPLES * SAMPLES  # in a block
 CORNER = (CROP - (BLOCKS * SAMPLES - 1) * SPACING) // 2
 SHIFTS = 2 * REACH + 2  # a side; the last row and column are a fence between surfaces
+PITCH = SAMPLES * SPACING // STEP  # steps from one block to the next
+PLACES = (BLOCKS - 1) * PITCH + SHIFTS  # a side, at which a block can lie
 INSIDE = np.pad(np.ones((SHIFTS - 1,) * 2, np.float32), (0, 1)).ravel()
 FENCE = 1e3 * (INSIDE - 1)
 
@@ -73,8 +75,8 @@ class Windows:
         margin = (REACH + 1) * STEP
         padded = cv2.copyMakeBorder(detail_map(crop), *[margin] * 4, cv2.BORDER_CONSTANT, value=0)
         padded = padded[CORNER + STEP :, CORNER + STEP :]
-        self._windows = _unfold(padded)
-        energy = _window_energy(padded)
+        self._windows = _by_block(_unfold(padded))
+        energy = _by_block(_window_energy(padded)).reshape(BLOCKS, BLOCKS, -1)
         scaled_to = np.maximum(energy, LEAST_ENERGY)
         self._gain = (INSIDE / np.sqrt(scaled_to))[:, :, None]
         self._filled = np.maximum((energy / scaled_to) @ INSIDE, 1)[:, :, None]
@@ -101,8 +103,9 @@ def _correlate(windows: np.ndarray, templates: np.ndarray) -> np.ndarray:
     """[side, side, n, shifts]: every block's dot product with each of its windows."""
     by_block = templates.transpose(1, 2, 0, 3).astype(np.float32, order="C")
     if len(templates) <= FEW:
-        return (windows[:, :, None] @ by_block[..., None])[..., 0]
-    return by_block @ windows.swapaxes(2, 3)
+        surfaces = windows[:, :, None] @ by_block[:, :, :, None, :, None]
+        return surfaces.reshape(*by_block.shape[:3], SHIFTS**2)
+    return by_block @ windows.reshape(*by_block.shape[:2], SHIFTS**2, VALUES).swapaxes(2, 3)
 
 
 def _join(chain: np.ndarray) -> np.ndarray:
@@ -128,39 +131,28 @@ def _spread(surfaces: np.ndarray) -> np.ndarray:
 
 
 def _unfold(padded: np.ndarray) -> np.ndarray:
-    """[5, 5, shifts, 128]. Blocks in one column overlap as they shift, and share their windows."""
+    """[places, places, 128]: the window at every second pixel."""
     pairs = padded.view(np.complex64)[..., 0]  # a pixel's two values move as one
     down, right = pairs.strides
-    pitch = SAMPLES * SPACING
-    rows = as_strided(
-        pairs,
-        (BLOCKS, SHIFTS, len(pairs), SAMPLES),
-        (pitch * right, STEP * right, down, SPACING * right),
-    ).copy()
-    lines = rows.view(f"V{rows.strides[2]}")[..., 0]  # and so does a window's whole row
-    column, shift, line = lines.strides
-    tops = (BLOCKS - 1) * pitch // STEP + SHIFTS
-    windows = as_strided(
-        lines, (BLOCKS, tops, SHIFTS, SAMPLES), (column, STEP * line, shift, SPACING * line)
-    ).copy()
-    values = windows.view(np.float32)
-    column, top, window, value = values.strides
-    return as_strided(
-        values, (BLOCKS, BLOCKS, SHIFTS**2, VALUES), (pitch // STEP * top, column, window, value)
-    )
+    rows = as_strided(pairs, (PLACES, len(pairs), SAMPLES), (STEP * right, down, SPACING * right))
+    lines = rows.copy().view(f"V{SAMPLES * pairs.itemsize}")[..., 0]  # and so does a window's row
+    right, down = lines.strides
+    windows = as_strided(lines, (PLACES, PLACES, SAMPLES), (STEP * down, right, SPACING * down))
+    return windows.copy().view(np.float32)
+
+
+def _by_block(places: np.ndarray) -> np.ndarray:
+    """A view [5, 5, shifts, shifts, ...]. Blocks overlap as they shift, and share their windows."""
+    down, right, *rest = places.strides
+    shape = (BLOCKS, BLOCKS, SHIFTS, SHIFTS, *places.shape[2:])
+    return as_strided(places, shape, (PITCH * down, PITCH * right, down, right, *rest))
 
 
 def _window_energy(padded: np.ndarray) -> np.ndarray:
-    """[5, 5, shifts]: the squared length of each window."""
+    """[places, places]: the squared length of each window."""
     squares = padded * padded
     sums = squares[..., 0] + squares[..., 1]
     for gap in (SPACING, 2 * SPACING, 4 * SPACING):  # two samples a side, then four, then eight
         sums = sums[gap:] + sums[:-gap]
         sums = sums[:, gap:] + sums[:, :-gap]
-    down, right = sums.strides
-    pitch = SAMPLES * SPACING
-    return as_strided(
-        sums,
-        (BLOCKS, BLOCKS, SHIFTS, SHIFTS),
-        (pitch * down, pitch * right, STEP * down, STEP * right),
-    ).reshape(BLOCKS, BLOCKS, -1)
+    return sums[::STEP, ::STEP]
