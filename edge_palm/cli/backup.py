@@ -35,7 +35,7 @@ def restore(file: Path, yes: bool, dry_run: bool) -> None:
     manager, passphrase = open_manager(), _passphrase(twice=False)
     preview = backups.preview_restore(manager, file, passphrase)
     say(f"The backup of {local(preview.backup.made, None)} holds {_described(preview.backup)}.")
-    if preview.replaces_data or dry_run:
+    if preview.replaces_data or dry_run or manager.store.events(limit=1):  # not a new unit
         _list_differences(preview)
     for hours in preview.unlocking:
         say(f"It would keep the door unlocked {hours}, after each day's first grant.")

@@ -1,5 +1,6 @@
 """What several commands share."""
 
+import getpass
 import os
 from pathlib import Path
 
@@ -18,5 +19,7 @@ config_option = click.option(
 
 def actor() -> str:
     """Who is at the keyboard, for the event log."""
-    name = os.environ.get("SUDO_USER") or os.environ.get("USER")
-    return f"cli:{name or os.getuid()}"
+    try:
+        return f"cli:{os.environ.get('SUDO_USER') or getpass.getuser()}"
+    except (KeyError, OSError):  # a container's user may have no name
+        return f"cli:{os.getuid()}"

@@ -94,6 +94,13 @@ def test_a_restore_over_live_data_lists_the_people_and_asks(command, tmp_path):
     assert [line["name"] for line in json_lines(command("people", "--json"))] == ["Resident"]
 
 
+def test_a_restore_names_a_removed_person_even_if_nobody_is_left(command, tmp_path):
+    command("person", "add", "Resident")
+    command("backup", tmp_path / "backup")
+    command("remove", "Resident", "--yes")
+    assert "bring back 1 person:\n  Resident" in command("restore", tmp_path / "backup")
+
+
 def test_limits_codes_and_holidays_are_set_from_the_command_line(command):
     command("schedules", "set", "Office", "Mon-Fri", "8-18")
     command("holidays", "add", "24 Dec 2030", "Winter", "--until", "2030-12-26")
