@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import signal
@@ -234,7 +235,9 @@ def test_a_frozen_broker_holds_up_nothing_and_loses_nothing(door, broker, listen
     eventually(lambda: "meanwhile" in reasons(listener))
 
 
-def test_a_wrong_password_is_named_and_retrying_leaks_nothing(start_door, broker, monkeypatch):
+def test_a_wrong_password_is_named_and_retrying_leaks_nothing(
+    start_door, broker, monkeypatch, request
+):
     files_at_attempts = []
     attempt = connection.Connection.open
 
@@ -243,6 +246,8 @@ def test_a_wrong_password_is_named_and_retrying_leaks_nothing(start_door, broker
         attempt(self)
 
     monkeypatch.setattr(connection.Connection, "open", counted)
+    gc.disable()  # an idle door may not collect for hours
+    request.addfinalizer(gc.enable)
     with start_door(broker.port, password="wrong") as door:
         assert "Not authorized" in eventually(lambda: fault(door))
         eventually(lambda: len(files_at_attempts) > 14)

@@ -84,6 +84,8 @@ class Connection:
         """Like a crash, this has the broker tell everyone that the door is offline."""
         self._client.disconnect(ReasonCode(PacketTypes.DISCONNECT, "Disconnect with will message"))
         self._client.loop_stop()
+        # paho frees its sockets only when it is deleted, and these would keep it in a cycle.
+        self._client.on_connect = self._client.on_publish = self._client.on_disconnect = None
 
     def _answer(self, reason: ReasonCode) -> None:
         if reason.is_failure:
