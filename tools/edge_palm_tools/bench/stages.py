@@ -26,7 +26,7 @@ from edge_palm_tools.training.gabor import ORIENTATIONS, SCALES
 RESIDENT, STRANGER = 1, 2  # drawn hands
 FRAME = (1280, 960)
 SHOTS = range(10, 20)
-BANK_FFT = 128  # pixels a side: no padding, the cheapest that a dense bank can be
+PADDED = 192  # pixels a side, so that the widest kernel does not wrap round the crop
 
 
 class Stages:
@@ -51,7 +51,8 @@ class Stages:
             "track the hand, crop, check quality": partial(self._track, seen),
             "normalise the light": partial(normalise, seen.crop),
             "crop to embedding": partial(embed, seen.crop),
-            "dense 40-kernel bank by FFT": _dense_bank(seen.crop),
+            "dense 40-kernel bank by FFT": _dense_bank(seen.crop, PADDED),
+            "the same unpadded, wrong at the edges": _dense_bank(seen.crop, len(seen.crop)),
             f"shortlist of {len(known.gallery):,}": partial(
                 known.gallery.nearest, embedding, SHORTLIST
             ),
@@ -105,7 +106,8 @@ def _bare(network: Network) -> Callable[[], object]:
     return partial(network, np.full(network.shape, 0.5, np.float32))
 
 
-def _dense_bank(crop: np.ndarray) -> Callable[[], object]:
+def _dense_bank(crop: np.ndarray, side: int) -> Callable[[], object]:
     """The kernels' values do not change the time, so their spectra are all ones."""
-    spectra = np.ones((SCALES * ORIENTATIONS, BANK_FFT, BANK_FFT), np.complex64)
-    return lambda: np.abs(scipy.fft.ifft2(spectra * scipy.fft.fft2(crop.astype(np.float32))))
+    spectra = np.ones((SCALES * ORIENTATIONS, side, side), np.complex64)
+    image = crop.astype(np.float32)
+    return lambda: np.abs(scipy.fft.ifft2(spectra * scipy.fft.fft2(image, (side, side))))
