@@ -19,11 +19,11 @@ from pathlib import Path
 
 import click
 
-from checks.fill import fill
 from edge_palm.service.operations import exports
 from edge_palm.sim import save_photos
 from edge_palm.store.reader import Store
 from edge_palm.store.records import EventFilter
+from edge_palm_tools.bench.filler import fill
 
 EDGE_PALM = str(Path(sys.executable).with_name("edge-palm"))
 RUNS = 5

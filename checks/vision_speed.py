@@ -1,14 +1,12 @@
-"""How fast the door sees: frames to a match, a tracked frame, start-up, and idling.
+"""Frames from a steady hand to a match in the rig, with liveness, among 1,000 hands.
 
 python -m checks.vision_speed [--presentations 100]
 """
 
-import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
@@ -16,23 +14,15 @@ import click
 import cv2
 import numpy as np
 
-from checks.fill import fill
-from edge_palm.config import CameraConfig, Config, GpioConfig
 from edge_palm.hardware.camera import Frame
-from edge_palm.liveness import Finding
-from edge_palm.matching import MAX_FRAMES
-from edge_palm.model.hand_networks import landmark_network
 from edge_palm.service import messages as m
-from edge_palm.service.daemon.process import Daemon
-from edge_palm.service.vision.examiner import Evidence
-from edge_palm.service.vision.presentation import Presentation
-from edge_palm.sim import DrawnHand, photo
+from edge_palm.sim import DrawnHand
 from edge_palm.sim.rig import Rig
 from edge_palm.sim.site import Site
+from edge_palm_tools.bench.filler import fill
 from tests.vision.bench import Bench, open_bench
 
-RESIDENT, STRANGER = DrawnHand.numbered(1), DrawnHand.numbered(2)
-IDLE_S = 30
+RESIDENT = DrawnHand.numbered(1)
 T = TypeVar("T")
 
 
@@ -68,52 +58,6 @@ def frames_to_match(bench: Bench, seed: int, slowness: float, readout_s: float) 
     return (rig.now() - rig.visit.settles) / rig.period_s if matched else np.inf
 
 
-def cpu_s(call: Callable[[], object]) -> float:
-    began = time.thread_time()
-    call()
-    return time.thread_time() - began
-
-
-def tracked_frame_in_landmark_runs(bench: Bench, hand: DrawnHand) -> float:
-    network, hands = landmark_network(), bench.hands
-    blank, ratios = np.zeros(network.shape, np.float32), []
-    for shot in range(10, 40):
-        image = photo(hand, shot, size=(1280, 960))
-        landmarks = bench.finder.find(image).landmarks
-
-        def decide(image: np.ndarray = image, landmarks: np.ndarray = landmarks) -> None:
-            seen = bench.finder.track(image, landmarks)
-            presentation = Presentation(0, lambda: hands.attempt(None, MAX_FRAMES))
-            presentation.weigh(Evidence(Finding.LIVE, (seen,)))
-
-        ratios.append(cpu_s(decide) / median(cpu_s(lambda: network(blank)) for _ in range(3)))
-    return median(ratios)
-
-
-def used_by(pid: int) -> np.ndarray:
-    """Seconds of CPU, and bytes written to disk."""
-    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    io = dict(line.split(": ") for line in Path(f"/proc/{pid}/io").read_text().splitlines())
-    return np.array([sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), int(io["write_bytes"])])
-
-
-def time_the_daemon(state: Path) -> None:
-    began = time.monotonic()
-    config = Config(CameraConfig("simulated"), GpioConfig("mock"))
-    with Daemon(config, state) as daemon:
-        while not daemon.services.live.status().camera_ready:
-            time.sleep(0.01)
-        print(f"start to ready, 10,000 hands: {time.monotonic() - began:.2f} s")
-        time.sleep(2)
-        before = [used_by(pid) for pid in (os.getpid(), daemon.vision.pid)]
-        time.sleep(IDLE_S)
-        door, vision = np.array([used_by(os.getpid()), used_by(daemon.vision.pid)]) - before
-        print(
-            f"idle for {IDLE_S} s: door {door[0] / IDLE_S:.1%} and vision {vision[0] / IDLE_S:.1%}"
-            f" of a core, drawing the scene included; {door[1] + vision[1]:.0f} bytes written"
-        )
-
-
 @click.command()
 @click.option("--presentations", default=100)
 def main(presentations: int) -> None:
@@ -124,9 +68,6 @@ def main(presentations: int) -> None:
         with open_bench(state) as bench:
             bench.mount(Rig(Site()), obliging=True)
             bench.keep(bench.gather(RESIDENT.surface))
-            for name, hand in ("enrolled hand", RESIDENT), ("stranger", STRANGER):
-                ratio = tracked_frame_in_landmark_runs(bench, hand)
-                print(f"tracked 1280×960 frame to decision, 1,000 hands, {name}: {ratio:.2f} L")
             for name, slowness, readout_s, count in (
                 ("as the rig is", 1, Site.readout_s, presentations),
                 ("read-out of a whole frame", 1, Rig.period_s, presentations // 4),
@@ -139,8 +80,6 @@ def main(presentations: int) -> None:
                     f"steady hand to match, {name}: median {np.median(frames):.1f} frames;"
                     f" {sum(frames <= 10)} of {count} within 10, the slowest {frames.max():.1f}"
                 )
-        fill(state := Path(folder) / "ten thousand", people=10_000, events=0, samples=False)
-        time_the_daemon(state)
 
 
 if __name__ == "__main__":
