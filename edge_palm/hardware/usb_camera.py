@@ -34,6 +34,8 @@ class UsbCamera(RealTime):
         self._video.set(cv2.CAP_PROP_AUTO_EXPOSURE, AUTOMATIC)  # settings outlive a process
         self._video.set(cv2.CAP_PROP_AUTO_WB, 1)
         self.period_s = 1 / (self._video.get(cv2.CAP_PROP_FPS) or config.fps)
+        sides = (cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FRAME_WIDTH)
+        self._shape = (*(round(self._video.get(side)) for side in sides), 3)
         self._exposure = self._wanted = (self.period_s, 1.0)
         self._wanted_from = math.inf
 
@@ -74,7 +76,9 @@ class UsbCamera(RealTime):
         decoded, image = self._video.retrieve()
         if not decoded:
             raise self._stopped()
-        return image, stamp
+        if image.size != math.prod(self._shape):
+            raise CameraError(f"the camera at {self._device} sends a format that cannot be read")
+        return image.reshape(self._shape), stamp  # OpenCV 4.11 gives plain BGR as one long row
 
     def _stopped(self) -> CameraError:
         return CameraError(f"the camera at {self._device} has stopped sending; check its plug")

@@ -65,6 +65,14 @@ def test_a_new_exposure_is_claimed_only_once_it_has_surely_arrived(webcam, camer
     assert webcam.settings[cv2.CAP_PROP_EXPOSURE] == 80
 
 
+def test_a_frame_that_comes_as_one_row_is_folded_and_an_unknown_format_is_named(webcam, camera):
+    webcam.retrieve = lambda: (True, np.zeros((1, 960 * 1280 * 3), np.uint8))
+    assert camera.read().image.shape == (960, 1280, 3)
+    webcam.retrieve = lambda: (True, np.zeros((1, 960 * 1280 * 2), np.uint8))
+    with pytest.raises(CameraError, match="format"):
+        camera.read()
+
+
 def test_a_glance_is_a_grey_thumbnail(camera):
     assert np.array_equal(camera.glance(0), np.full((120, 160), 90))
 
