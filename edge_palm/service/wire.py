@@ -41,6 +41,10 @@ class _Encoder(pickle.Pickler):
             return _error, (type(value), str(value)), vars(value)
         if isinstance(value, ZoneInfo):  # by itself it pickles as a call of a private method
             return ZoneInfo, (value.key,)
+        if isinstance(
+            value, enum.Enum
+        ):  # and so, as a call of getattr, on Bookworm's Python 3.11.2
+            return type(value), (value.value,)
         return NotImplemented
 
 

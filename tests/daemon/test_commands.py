@@ -15,6 +15,7 @@ import pytest
 
 from checks.replaying import CONFIG
 from edge_palm.cli import main
+from edge_palm.door.happenings import Alarm
 from edge_palm.service import control, wire
 from edge_palm.service.demo import RESIDENTS_HAND
 from edge_palm.sim import save_photos
@@ -157,6 +158,11 @@ def test_an_error_crosses_the_socket_whole_even_in_a_deep_folder(tmp_path):
         control.call(deep, "fail")
     assert caught.value.state == "full"
     assert not control.daemon_runs(deep)
+
+
+def test_an_enum_travels_however_this_python_would_pickle_it(monkeypatch):
+    monkeypatch.setattr(Alarm, "__reduce_ex__", lambda self, _: (getattr, (Alarm, self.name)))
+    assert wire.decode(wire.encode([Alarm.DURESS]))[0] is Alarm.DURESS
 
 
 @pytest.mark.parametrize("value", [print, subprocess.Popen, control.call])
