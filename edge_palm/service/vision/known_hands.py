@@ -42,10 +42,9 @@ class KnownHands:
         if hand is None or template is None:
             return None
         template = template.with_side(sighting.side)
-        sample = granted.sample()
         lesson = None
         if self.config.learn:
-            lesson = learn(self.matcher, template, sample, match, answer.since_update_s)
+            lesson = learn(self.matcher, template, sighting, match, answer.since_update_s)
         if lesson is None and hand.confirmed:
             return None
         template = lesson.template if lesson else template
@@ -57,7 +56,7 @@ class KnownHands:
             self.model_id,
             template.summary,
             template.to_bytes(),
-            *((sample.to_bytes(), str(lesson.gate), lesson.forget) if lesson else ()),
+            *((granted.sample().to_bytes(), str(lesson.gate), lesson.forget) if lesson else ()),
         )
 
     def _intact(self, read: Callable[[str, str], bytes | None], hand_id: str) -> bytes | None:
