@@ -1,6 +1,5 @@
 """Enrols and identifies the same photos here and in another environment, and compares."""
 
-import csv
 import json
 import os
 import shutil
@@ -10,6 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from edge_palm.sim import save_photos
+from edge_palm_tools.datasets import read_entries
 
 HANDS, ENROLLED, SHOTS = 8, 4, 4  # the first two shots enrol; the rest of the hands are strangers
 COMMAND = "from edge_palm.cli import main; main()"
@@ -42,10 +42,9 @@ def _copy_photos(folder: Path) -> list[list[str]]:
         print("with drawn hands; set EDGE_PALM_DATA for real ones")
         drawn = (save_photos(folder, hand, shots=range(SHOTS)) for hand in range(HANDS))
         return [[photo.name for photo in photos] for photos in drawn]
-    coep = Path(os.environ["EDGE_PALM_DATA"], "coep")
     by_hand = defaultdict(list)
-    for row in csv.DictReader((coep / "test.csv").read_text().splitlines()):
-        by_hand[row["subject"]].append(coep / row["path"])
+    for entry in read_entries(Path(os.environ["EDGE_PALM_DATA"], "coep", "test.csv")):
+        by_hand[entry.subject].append(entry.path)
     chosen = [photos[:SHOTS] for photos in by_hand.values() if len(photos) >= SHOTS][:HANDS]
     return [
         [shutil.copy(photo, folder / f"{hand}-{photo.name}").name for photo in photos]

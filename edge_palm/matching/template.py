@@ -9,10 +9,10 @@ import numpy as np
 from edge_palm.arrays import pack, unpack
 from edge_palm.fingers import FingerTemplate
 from edge_palm.hand import Side
-from edge_palm.palm.detail import middle
+from edge_palm.palm.detail import BLOCKS, VALUES, middle
 from edge_palm.palm.embedding import unit
 
-SCREEN_SHAPE = (3, 3, 128)  # the inner blocks of one sample
+SCREEN_SHAPE = (BLOCKS - 2, BLOCKS - 2, VALUES)  # the inner blocks of one sample
 
 
 class Gate(StrEnum):

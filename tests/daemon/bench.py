@@ -19,12 +19,12 @@ from edge_palm.service.operations import hands, people
 from edge_palm.service.operations.model import model_in_use
 from edge_palm.store.records import NewHand, StoredTemplate
 from edge_palm.store.writer import Writer
+from tests.waiting import PATIENCE_S
 
 GPIO = GpioConfig(
     backend="mock", exit_button=5, door_sensor=6, tamper=16, green=22, red=23, buzzer=24, alarm=25
 )
 MONDAY_NOON = datetime(2030, 1, 7, 12, tzinfo=UTC).timestamp()
-PATIENCE_S = 60
 
 
 class TestClock(UnitClock):

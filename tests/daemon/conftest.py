@@ -1,8 +1,9 @@
 import pytest
 
 from edge_palm.service.daemon import gatekeeper
-from tests.daemon.bench import PATIENCE_S, bench
+from tests.daemon.bench import bench
 from tests.daemon.processes import Unit
+from tests.waiting import PATIENCE_S
 
 
 @pytest.fixture(autouse=True)

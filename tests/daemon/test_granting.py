@@ -10,7 +10,8 @@ from edge_palm.door.lock import LEASE_S
 from edge_palm.service import messages as m
 from edge_palm.service.logs import LineFormatter
 from edge_palm.service.operations import people, schedules
-from tests.daemon.bench import GPIO, PATIENCE_S, bench
+from tests.daemon.bench import GPIO, bench
+from tests.waiting import PATIENCE_S
 
 HOUR = 3600
 
